@@ -46,6 +46,8 @@ RACE = $(shell [ "$$($(GO) env CGO_ENABLED)" = 1 ] && command -v "$$($(GO) env C
 UNWATCHED := modernc.org/... github.com/google/jsonschema-go/... pgregory.net/rapid image/... golang.org/x/image/...
 RACE_FLAGS = $(if $(RACE),-race $(UNWATCHED:%=-gcflags='%=-race=false -d=ssa/intrinsics/off'))
 
+AT_ONCE ?= $(shell echo $$(($$(getconf _NPROCESSORS_ONLN 2>/dev/null || echo 2) + 2)))
+
 # Q reaches the shell as a variable, so that no character in it is special.
 override Q := $(value Q)
 export Q
@@ -114,8 +116,9 @@ run: build
 	if [ $$status = $(EXIT_NO_MODEL) ] && [ -z "$$Q" ]; then $(GO) run ./conformance/cmd/demo bin/plato; else exit $$status; fi
 
 # The detector would hold each process for a second at its exit. Vetting is the linter's job.
+# Tests wait much for the disk and for programs, so more run at once than there are cores.
 test:
-	GORACE="atexit_sleep_ms=0 $$GORACE" $(GO) test $(RACE_FLAGS) -vet=off -timeout 20m ./...
+	GORACE="atexit_sleep_ms=0 $$GORACE" $(GO) test $(RACE_FLAGS) -vet=off -p $(AT_ONCE) -parallel $(AT_ONCE) -timeout 20m ./...
 
 compat: $(APIDIFF) $(BUILT_RELEASES)
 	$(GO) test -count=1 ./conformance/compat -apidiff "$(CURDIR)/$(APIDIFF)" $(BUILT_RELEASES:%=-release "$(CURDIR)/%")

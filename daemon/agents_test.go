@@ -24,6 +24,7 @@ func streamed(events []protocol.Body, stream string) (text string) {
 }
 
 func TestAnOutsideAgentIsARunLikeAnyOther(t *testing.T) {
+	t.Parallel()
 	f := withAgent(t, `cat > brief.txt; printf '\303'; echo working >&2; printf '\251 %s\n' "key:$TEST_KEY"`)
 	f.write("web/keep", "")
 	run := call(f, protocol.TaskStart, protocol.TaskStartParams{
@@ -43,6 +44,7 @@ func TestAnOutsideAgentIsARunLikeAnyOther(t *testing.T) {
 }
 
 func TestAnOutsideAgentStreamsMoreThanACommand(t *testing.T) {
+	t.Parallel()
 	f := withAgent(t, `yes 漢字 | head -n 100000`)
 	run := call(f, protocol.TaskStart, protocol.TaskStartParams{Task: protocol.Task{Goal: "Talk.", Agent: "sh"}})
 	if got := streamed(f.finish(run.RunID, protocol.StatusFinished), ""); got != strings.Repeat("漢字\n", 100000) {
@@ -51,6 +53,7 @@ func TestAnOutsideAgentStreamsMoreThanACommand(t *testing.T) {
 }
 
 func TestAnOutsideAgentThatFails(t *testing.T) {
+	t.Parallel()
 	f := withAgent(t, `echo half; exit 3`)
 	run := f.task(protocol.Task{Goal: "go", Agent: "sh"})
 	f.finish(run.RunID, protocol.StatusFailed)
@@ -59,6 +62,7 @@ func TestAnOutsideAgentThatFails(t *testing.T) {
 }
 
 func TestAnOutsideAgentIsAskedToEnd(t *testing.T) {
+	t.Parallel()
 	const script = `trap 'echo bye > bye.txt; exit' TERM; echo ready; sleep 600 & wait`
 	for status, end := range map[protocol.Status]func(f *fixture, runID string){
 		protocol.StatusCanceled:    func(f *fixture, runID string) { call(f, protocol.RunCancel, protocol.RunParams{RunID: runID}) },
@@ -80,6 +84,7 @@ func TestAnOutsideAgentIsAskedToEnd(t *testing.T) {
 }
 
 func TestAnOutsideAgentTimesOut(t *testing.T) {
+	t.Parallel()
 	f := withAgent(t, `sleep 600`)
 	refused(f, protocol.TaskStart, protocol.TaskStartParams{
 		Task: protocol.Task{Goal: "go", Agent: "sh", TimeoutMS: new(uint32(100))}, RunOptions: protocol.RunOptions{Wait: true},
@@ -87,6 +92,7 @@ func TestAnOutsideAgentTimesOut(t *testing.T) {
 }
 
 func TestAnOutsideAgentAtLowRiskOnlyReads(t *testing.T) {
+	t.Parallel()
 	f := withAgent(t, `head -n 1; cat hello.txt; echo x > new.txt; true`)
 	f.needsSandbox()
 	equal(t, "its output", f.answer(f.task(protocol.Task{Goal: "go", Agent: "sh", RoleScope: protocol.RolePublic}).RunID), "Goal: go\nhello\n")
@@ -94,6 +100,7 @@ func TestAnOutsideAgentAtLowRiskOnlyReads(t *testing.T) {
 }
 
 func TestRulesHoldForOutsideAgents(t *testing.T) {
+	t.Parallel()
 	f := withAgent(t, `echo ran`, "[policy]\nask = ['agent.run']")
 	run := f.task(protocol.Task{Goal: "go", Agent: "sh"})
 	equal(t, "the preview", next[*protocol.ApprovalRequested](f, run.RunID, 1).ApprovalPreview, "sh -c echo ran")
@@ -103,6 +110,7 @@ func TestRulesHoldForOutsideAgents(t *testing.T) {
 }
 
 func TestASandboxedAgentKeepsToItsFolder(t *testing.T) {
+	t.Parallel()
 	f := serve(t, scripted.Echo, "[agents.sh]\ncommand = 'sh'\nargs = ['-c', 'echo x > in.txt; echo x > ../out.txt; true']\nsandboxed = true")
 	f.needsSandbox()
 	f.write("web/keep", "")
@@ -112,6 +120,7 @@ func TestASandboxedAgentKeepsToItsFolder(t *testing.T) {
 }
 
 func TestTasksSideBySideKeepTheirChangesApart(t *testing.T) {
+	t.Parallel()
 	for _, sandboxed := range []string{"", "\nsandboxed = true"} {
 		const script = `echo x > mine.txt; echo ready; [ -e keep ] || until [ -e ../done ]; do sleep 0.01; done`
 		f := serve(t, scripted.Echo, fmt.Sprintf("[agents.sh]\ncommand = 'sh'\nargs = ['-c', '%s']%s", script, sandboxed))

@@ -14,6 +14,7 @@ import (
 func offers(request *scripted.Request, tool string) bool { return slices.Contains(request.Tools, tool) }
 
 func TestAClientsToolIsThereWhileItIs(t *testing.T) {
+	t.Parallel()
 	notify := func(message string) scripted.Call {
 		return tool("client_plato_notify", fmt.Sprintf(`{"message":%q}`, message))
 	}
@@ -35,6 +36,7 @@ func TestAClientsToolIsThereWhileItIs(t *testing.T) {
 }
 
 func TestWhatGoesWrongWithAClientFailsTheCall(t *testing.T) {
+	t.Parallel()
 	reply := func(rest string) func(*rawConn, string) {
 		return func(c *rawConn, id string) { fmt.Fprintf(c, `{"v":1,"id":%q,%s}`+"\n", id, rest) }
 	}
@@ -69,6 +71,7 @@ func TestWhatGoesWrongWithAClientFailsTheCall(t *testing.T) {
 }
 
 func TestBadRegistrationsAreRefused(t *testing.T) {
+	t.Parallel()
 	f := serve(t, scripted.Echo)
 	object := []byte(`{"type":"object"}`)
 	good := protocol.Binding{ID: "a", Version: 1, InputSchema: object, OutputSchema: object}

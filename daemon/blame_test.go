@@ -54,6 +54,7 @@ func TestBlameNamesTheModelTheApproverAndTheChecks(t *testing.T) {
 }
 
 func TestBlameFollowsCommandsRenamesUndosAndDeletions(t *testing.T) {
+	t.Parallel()
 	f := drafting(t)
 	first := f.askAndWait("sed -i s/two/TWO/ poem.txt")
 	call(f, protocol.SessionFork, protocol.SessionForkParams{SessionID: first.SessionID})
@@ -77,6 +78,7 @@ func TestBlameFollowsCommandsRenamesUndosAndDeletions(t *testing.T) {
 }
 
 func TestBlameLeadsThroughAnUpdateAndAPartialLanding(t *testing.T) {
+	t.Parallel()
 	f := drafting(t)
 	const first, second, own = "sed -i s/one/ONE/ poem.txt; echo x > other.txt", "sed -i s/four/FOUR/ poem.txt", "sed -i s/seven/SEVEN/ poem.txt"
 	draft := call(f, protocol.RunStart, protocol.RunStartParams{Draft: true, Question: first, RunOptions: protocol.RunOptions{Wait: true}})
@@ -95,6 +97,7 @@ func TestBlameLeadsThroughAnUpdateAndAPartialLanding(t *testing.T) {
 }
 
 func TestBlameRefusesWhatHasNoLinesToShow(t *testing.T) {
+	t.Parallel()
 	f := drafting(t)
 	f.write(".env", "A=b\n")
 	f.write("binary", "a\x00b")
@@ -110,6 +113,7 @@ func TestBlameRefusesWhatHasNoLinesToShow(t *testing.T) {
 }
 
 func TestBlameDoesNotGuessOnceUndoDataHasGone(t *testing.T) {
+	t.Parallel()
 	f := drafting(t)
 	f.write("new.txt", "mine\n")
 	f.askAndWait("echo theirs >> new.txt")

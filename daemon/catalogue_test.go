@@ -10,6 +10,7 @@ import (
 )
 
 func TestAPresetSpeaksItsModelsAPIAndKeepsACapWithoutPrices(t *testing.T) {
+	t.Parallel()
 	f := serve(t, scripted.Steps(says("done")), "[limits]", "max_cost_usd = 5")
 	const config = "../home/.config/plato/config.toml"
 	f.write(config, strings.Replace(f.read(config), "'open_ai'", "'xai'", 1))
@@ -26,6 +27,7 @@ func TestAPresetSpeaksItsModelsAPIAndKeepsACapWithoutPrices(t *testing.T) {
 }
 
 func TestASessionKeepsItsProviderAndLeavesTheOldModelBehind(t *testing.T) {
+	t.Parallel()
 	f := serve(t, scripted.Steps(says("done")))
 	env := protocol.Env{"ANTHROPIC_BASE_URL": f.model.URL}
 	maps.Copy(env, f.options.Env)

@@ -15,6 +15,7 @@ import (
 )
 
 func TestRepliesComeInOrderEvenAfterAHalfClose(t *testing.T) {
+	t.Parallel()
 	gate := make(chan struct{})
 	f := serve(t, scripted.Steps(scripted.Reply{Text: "late", Gate: gate}))
 	c := f.dialRaw()
@@ -38,6 +39,7 @@ func TestRepliesComeInOrderEvenAfterAHalfClose(t *testing.T) {
 }
 
 func TestHangingUpFreesTheConnectionAndSparesTheRun(t *testing.T) {
+	t.Parallel()
 	gate := make(chan struct{})
 	f := serve(t, scripted.Steps(scripted.Reply{Text: "late", Gate: gate}))
 	c := f.dialRaw()
@@ -54,6 +56,7 @@ func TestHangingUpFreesTheConnectionAndSparesTheRun(t *testing.T) {
 }
 
 func TestLongLineIsRefusedAndTheConnectionGoesOn(t *testing.T) {
+	t.Parallel()
 	c := serve(t, scripted.Echo).dialRaw()
 	if _, err := c.Write(bytes.Repeat([]byte("x"), protocol.MaxRequestBytes+8192)); err != nil {
 		t.Fatal(err)
@@ -65,6 +68,7 @@ func TestLongLineIsRefusedAndTheConnectionGoesOn(t *testing.T) {
 }
 
 func TestTooManyWaitsAreRefusedWithoutEffect(t *testing.T) {
+	t.Parallel()
 	f := serve(t, scripted.Steps(scripted.Reply{Hang: true}))
 	run := f.ask("go")
 	c := f.dialRaw()
@@ -78,6 +82,7 @@ func TestTooManyWaitsAreRefusedWithoutEffect(t *testing.T) {
 }
 
 func TestPanicInAHandlerIsAnInternalError(t *testing.T) {
+	t.Parallel()
 	s := newServer(Options{Log: slog.New(slog.DiscardHandler)}, nil)
 	defer s.closeConnections()
 	ours, theirs := net.Pipe()
@@ -92,6 +97,7 @@ func TestPanicInAHandlerIsAnInternalError(t *testing.T) {
 }
 
 func TestLongPoll(t *testing.T) {
+	t.Parallel()
 	gate := make(chan struct{})
 	f := serve(t, scripted.Steps(scripted.Reply{Text: "a", Gate: gate}))
 	run := f.ask("go")
@@ -107,6 +113,7 @@ func TestLongPoll(t *testing.T) {
 }
 
 func TestSubscriptionEndsOnlyOnItsLastPage(t *testing.T) {
+	t.Parallel()
 	reads := make([]scripted.Call, 100)
 	for i := range reads {
 		reads[i] = readHello
@@ -123,6 +130,7 @@ func TestSubscriptionEndsOnlyOnItsLastPage(t *testing.T) {
 }
 
 func TestIDIsFreeOnceItsLastPageHasArrived(t *testing.T) {
+	t.Parallel()
 	// The page outgrows the socket's buffer, so the daemon is still writing it when the id is used again.
 	f := serve(t, scripted.Steps(says(strings.Repeat("long ", 100_000))))
 	run := f.askAndWait("go")
@@ -142,6 +150,7 @@ func TestIDIsFreeOnceItsLastPageHasArrived(t *testing.T) {
 }
 
 func TestNothingIsPushedAfterUnsubscribe(t *testing.T) {
+	t.Parallel()
 	gate := make(chan struct{})
 	f := serve(t, scripted.Steps(scripted.Reply{Text: "a", Gate: gate}))
 	run := f.ask("go")
@@ -160,6 +169,7 @@ func TestNothingIsPushedAfterUnsubscribe(t *testing.T) {
 }
 
 func TestWatchGivesASnapshotAndThenEveryChange(t *testing.T) {
+	t.Parallel()
 	f := serve(t, scripted.Steps(calls(editHello), says("done")))
 	run := f.ask("go")
 	next[*protocol.ApprovalRequested](f, run.RunID, 1)

@@ -11,6 +11,7 @@ import (
 )
 
 func TestLimitsMoveWithinTheirBounds(t *testing.T) {
+	t.Parallel()
 	f := serve(t, scripted.Steps(calls(tool("file.list", `{}`)), says("done")), "[limits]\nmax_turns = 10\nmax_output_tokens = 1000")
 	session := call(f, protocol.SessionNew, protocol.Empty{}).SessionID
 	updates, stop := iter.Pull2(f.client.Watch(f.ctx))
@@ -44,6 +45,7 @@ func TestLimitsMoveWithinTheirBounds(t *testing.T) {
 }
 
 func TestAnObservationWaitsForTheNextStep(t *testing.T) {
+	t.Parallel()
 	gate := make(chan struct{})
 	f := serve(t, scripted.Sequence(scripted.Reply{Text: "looking", Gate: gate, Calls: []scripted.Call{tool("file.list", `{}`)}}, says("done")))
 	session := call(f, protocol.SessionNew, protocol.Empty{}).SessionID

@@ -37,6 +37,7 @@ func (f *fixture) sandboxCheck() string {
 }
 
 func TestDoctorTriesEveryModelOnRecord(t *testing.T) {
+	t.Parallel()
 	f := serve(t, healthyModel, "fallback_models = ['chatty', 'gone']", "[[fallback]]", "model = 'm'", "api_key_env = 'UNSET'")
 	result := call(f, protocol.DoctorRun, protocol.ConfigParams{})
 	equal(t, "outcomes", outcomes(result), "config ok, key ok, model ok, tools ok, "+
@@ -50,6 +51,7 @@ func TestDoctorTriesEveryModelOnRecord(t *testing.T) {
 }
 
 func TestDoctorRecordsEachFormThatItTries(t *testing.T) {
+	t.Parallel()
 	f := serve(t, func(request *scripted.Request) scripted.Reply {
 		if strings.Contains(string(request.Body), `"max_tokens"`) {
 			return scripted.Reply{Status: 400, Body: `{"error":{"message":"Unsupported parameter: 'max_tokens'"}}`}
@@ -62,12 +64,14 @@ func TestDoctorRecordsEachFormThatItTries(t *testing.T) {
 }
 
 func TestDoctorKnowsThatACapNeedsPrices(t *testing.T) {
+	t.Parallel()
 	f := serve(t, healthyModel, "[limits]", "max_cost_usd = 1", "[prices.priced]", "input = 1", "output = 1")
 	contains(t, "outcomes", outcomes(call(f, protocol.DoctorRun, protocol.ConfigParams{})), "prices failed")
 	equal(t, "ok with prices", call(f, protocol.DoctorRun, protocol.ConfigParams{Model: "priced"}).OK, true)
 }
 
 func TestABadConfigIsExplainedAndTheRestStillChecked(t *testing.T) {
+	t.Parallel()
 	f := serve(t, healthyModel)
 	contains(t, "settings", fmt.Sprint(call(f, protocol.ConfigExplain, protocol.ConfigParams{Model: "mine"})), `{provider.model "mine" session}`)
 	equal(t, "a good config's check", call(f, protocol.ConfigCheck, protocol.ConfigParams{}), protocol.ConfigCheckResult{})
@@ -81,6 +85,7 @@ func TestABadConfigIsExplainedAndTheRestStillChecked(t *testing.T) {
 }
 
 func TestASilentModelHoldsUpNeitherTheConnectionNorAStop(t *testing.T) {
+	t.Parallel()
 	asked, failed := make(chan struct{}), make(chan error)
 	f := serve(t, func(*scripted.Request) scripted.Reply {
 		close(asked)

@@ -11,6 +11,7 @@ import (
 )
 
 func TestWithAnExternalSandboxCommandsRunUnconfinedOnRecord(t *testing.T) {
+	t.Parallel()
 	f := serve(t, scripted.Steps(calls(
 		shell("echo new >hello.txt; touch ../outside"), tool("shell.exec", `{"command":"true","network":true,"unsandboxed":true}`), shell("git push"),
 	), says("ok")))
@@ -27,6 +28,7 @@ func TestWithAnExternalSandboxCommandsRunUnconfinedOnRecord(t *testing.T) {
 }
 
 func TestOnlyTheUserCanCallTheMachineASandbox(t *testing.T) {
+	t.Parallel()
 	f := serve(t, scripted.Echo)
 	const external = "[sandbox]\nenabled = false\nexternal = true\n"
 	root, home := f.options.Workspace.Root, t.TempDir()

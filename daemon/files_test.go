@@ -16,6 +16,7 @@ import (
 func readOf(path string) scripted.Call { return tool("file.read", fmt.Sprintf(`{"path":%q}`, path)) }
 
 func TestASaveAfterAReadSurvivesARewriteAndARestart(t *testing.T) {
+	t.Parallel()
 	f := serve(t, scripted.Sequence(
 		calls(readOf("hello.txt")), calls(tool("file.edit", `{"path":"hello.txt","old_text":"hello","new_text":"hi"}`)), says("edited"),
 		calls(put("hello.txt", "first\n")), says("refused"),
@@ -38,6 +39,7 @@ func TestASaveAfterAReadSurvivesARewriteAndARestart(t *testing.T) {
 }
 
 func TestAPatchHasOneApprovalAndOneUndo(t *testing.T) {
+	t.Parallel()
 	patch := "*** Begin Patch\n*** Add File: new/a\n+a\n*** Update File: run.sh\n*** Move to: bin/run\n-old\n+new\n*** Delete File: hello.txt\n*** End Patch"
 	f := serve(t, scripted.Sequence(calls(scripted.Call{Tool: "apply_patch", Input: must(json.Marshal(map[string]string{"input": patch}))}), says("done")),
 		"[tools]\napply_patch = true\n[policy]\nallow = ['apply_patch new/**']")
@@ -64,6 +66,7 @@ func TestAPatchHasOneApprovalAndOneUndo(t *testing.T) {
 }
 
 func TestAPatchSentToTheShellIsAPatch(t *testing.T) {
+	t.Parallel()
 	f := serve(t, scripted.Sequence(calls(shell("apply_patch <<'EOF'\n*** Begin Patch\n*** Add File: a\n+a\n*** End Patch\nEOF")), says("done")), "[tools]\napply_patch = true")
 	run := f.ask("go")
 	asked := next[*protocol.ApprovalRequested](f, run.RunID, 1)
@@ -76,6 +79,7 @@ func TestAPatchSentToTheShellIsAPatch(t *testing.T) {
 }
 
 func TestOnlyModelsThatKnowPatchesAreOfferedThem(t *testing.T) {
+	t.Parallel()
 	for _, test := range []struct {
 		model, config string
 		want          bool
@@ -90,6 +94,7 @@ func TestOnlyModelsThatKnowPatchesAreOfferedThem(t *testing.T) {
 }
 
 func TestFileToolsReadWhatTheRunsCommandsCould(t *testing.T) {
+	t.Parallel()
 	f := serve(t, scripted.Sequence(
 		calls(shell("echo logged | tee /tmp/out.log /tmp/a.private")), calls(readOf("/tmp/out.log"), readOf("/tmp/a.private"), readOf("/proc/self/environ")), says("done"),
 		calls(readOf("/tmp/out.log"), readOf("hello.txt")), says("done"),

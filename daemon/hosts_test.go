@@ -35,6 +35,7 @@ func hostsOf(events []protocol.Body) string {
 }
 
 func TestARefusedHostIsNamedAndCanBeAllowedOnceOrForGood(t *testing.T) {
+	t.Parallel()
 	site := localSite(t)
 	asking := command(`{"command":"curl -sS %s","hosts":[%[1]q],"network":true}`, site)
 	plain := command(`{"command":"curl -sS %s"}`, site)
@@ -54,6 +55,7 @@ func TestARefusedHostIsNamedAndCanBeAllowedOnceOrForGood(t *testing.T) {
 }
 
 func TestTheRegistriesAreOfferedAtTheFirstInstallAndThenNothingAsks(t *testing.T) {
+	t.Parallel()
 	site := localSite(t)
 	f := prepare(t, scripted.Steps(command(`{"command":"sh ./npm || ./npm","network":true}`), says("ok")))
 	f.needsSandbox()
@@ -76,6 +78,7 @@ func TestTheRegistriesAreOfferedAtTheFirstInstallAndThenNothingAsks(t *testing.T
 }
 
 func TestHostsAreOnRecordForACommandThatIsKilled(t *testing.T) {
+	t.Parallel()
 	site := localSite(t)
 	f := serve(t, scripted.Steps(command(`{"command":"curl -sS %s; sleep 60"}`, site)), fmt.Sprintf("[sandbox]\nallow_hosts = [%q]", site))
 	f.needsSandbox()
@@ -87,6 +90,7 @@ func TestHostsAreOnRecordForACommandThatIsKilled(t *testing.T) {
 }
 
 func TestARepositoryListsHostsOnlyOnceItIsTrusted(t *testing.T) {
+	t.Parallel()
 	site := localSite(t)
 	f := serve(t, scripted.Steps(calls(shell("curl -sS "+site)), says("ok")))
 	f.needsSandbox()
@@ -97,6 +101,7 @@ func TestARepositoryListsHostsOnlyOnceItIsTrusted(t *testing.T) {
 }
 
 func TestTheFirstInstallAsksOnce(t *testing.T) {
+	t.Parallel()
 	site := localSite(t)
 	for _, remember := range []protocol.Scope{"", protocol.ScopeWorkspace} {
 		f := prepare(t, scripted.Steps(command(`{"command":["bash","-lc","sh ./npm || ./npm install"]}`), says("ok")))

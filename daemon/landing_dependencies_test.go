@@ -7,6 +7,7 @@ import (
 )
 
 func TestALandingAsksForAnInstallAndNamesNoCache(t *testing.T) {
+	t.Parallel()
 	f := drafting(t)
 	f.write(".gitignore", "node_modules/\n__pycache__/\n")
 	run := f.draft("mkdir -p node_modules/x lib/__pycache__; echo x | tee node_modules/x/y lib/__pycache__/a.pyc lib/a.py")

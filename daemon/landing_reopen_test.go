@@ -13,6 +13,7 @@ func (f *fixture) goOn(run protocol.RunResult, message string) protocol.RunResul
 }
 
 func TestAMessageAfterALandingGetsANewDraft(t *testing.T) {
+	t.Parallel()
 	f := drafting(t, "[draft]\nsetup = \"echo ran >>setup.txt\"")
 	first := f.draft("echo eight >>poem.txt")
 	fork := call(f, protocol.SessionFork, protocol.SessionForkParams{SessionID: first.SessionID})
@@ -38,6 +39,7 @@ func TestAMessageAfterALandingGetsANewDraft(t *testing.T) {
 }
 
 func TestWhatWasDiscardedLandsBesideANewDraft(t *testing.T) {
+	t.Parallel()
 	f := drafting(t)
 	run := f.draft("echo old >old.txt")
 	call(f, protocol.DraftDiscard, protocol.DraftDiscardParams{SessionID: run.SessionID})
@@ -48,6 +50,7 @@ func TestWhatWasDiscardedLandsBesideANewDraft(t *testing.T) {
 }
 
 func TestATaskLandsBesideUncommittedWorkAndGoesOn(t *testing.T) {
+	t.Parallel()
 	f := drafting(t)
 	f.edit("one", "ONE")
 	run := call(f, protocol.TaskStart, protocol.TaskStartParams{

@@ -19,7 +19,6 @@ const storedKey = "sk-stored-0123456789abcdef"
 
 // serveLogins keeps the system's key store out of a test. The fixture's own key is not set.
 func serveLogins(t *testing.T, script scripted.Script, config ...string) *fixture {
-	t.Parallel()
 	f := prepare(t, script, config...)
 	f.options.Env["PLATO_KEY_STORE"] = "file"
 	f.options.Env["OLLAMA_HOST"] = f.model.URL + "/none"
@@ -33,6 +32,7 @@ func keyFor(name, key string) protocol.LoginKeyParams {
 }
 
 func TestAKeyIsTriedKeptUsedAndForgotten(t *testing.T) {
+	t.Parallel()
 	f := serveLogins(t, func(request *scripted.Request) scripted.Reply {
 		if key := request.Header.Get("X-Api-Key"); key != storedKey {
 			return scripted.Reply{Status: 401, Body: `{"error":{"message":"no such key: ` + key + `"}}`}
@@ -63,6 +63,7 @@ func TestAKeyIsTriedKeptUsedAndForgotten(t *testing.T) {
 }
 
 func TestAStoredKeyIsMaskedAndOutOfReach(t *testing.T) {
+	t.Parallel()
 	const file = "~/.local/state/plato-agent/logins/credentials.json"
 	f := serveLogins(t, scripted.Sequence(says("pong"),
 		calls(tool("file.read", `{"path":"notes.txt"}`), tool("file.read", `{"path":"`+file+`"}`), shell("cat "+file+"; echo copy=$COPY")), says("Done.")),
@@ -108,6 +109,7 @@ func visit(address string) (status int, next string) {
 }
 
 func TestAServersLoginIsRenewedUntilItEnds(t *testing.T) {
+	t.Parallel()
 	f, server := guardedFixture(t, 1)
 	run := func() string {
 		events := f.finish(f.ask("Go").RunID, protocol.StatusFinished)
@@ -139,6 +141,7 @@ func TestAServersLoginIsRenewedUntilItEnds(t *testing.T) {
 }
 
 func TestAServersLoginIsBoundToItsAddress(t *testing.T) {
+	t.Parallel()
 	f, server := guardedFixture(t, 3600)
 	refused(f, protocol.LoginStart, protocol.LoginStartParams{LoginParams: protocol.LoginParams{Name: "mcp.other"}}, protocol.CodeNotFound, "plato trust")
 

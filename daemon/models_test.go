@@ -24,6 +24,7 @@ func (f *fixture) verifyRequests(sessionID string) {
 }
 
 func TestCutStreamIsRetriedOnRecord(t *testing.T) {
+	t.Parallel()
 	f := serve(t, scripted.Sequence(scripted.Reply{Text: "half", Cut: true}, says("whole")))
 	run := f.askAndWait("go")
 	equal(t, "answer", *run.FinalAnswer, "whole")
@@ -33,6 +34,7 @@ func TestCutStreamIsRetriedOnRecord(t *testing.T) {
 }
 
 func TestRetryAfterIsWaitedForVisiblyAndCancelEndsTheWait(t *testing.T) {
+	t.Parallel()
 	f := serve(t, scripted.Steps(scripted.Reply{Status: 429, RetryAfter: "100"}))
 	run := f.ask("go")
 	equal(t, "delay", next[*protocol.ModelRetry](f, run.RunID, 1).DelayMS, 100_000)
@@ -41,6 +43,7 @@ func TestRetryAfterIsWaitedForVisiblyAndCancelEndsTheWait(t *testing.T) {
 }
 
 func TestHopelessWaitsFailAtOnce(t *testing.T) {
+	t.Parallel()
 	for _, reply := range []scripted.Reply{
 		{Status: 429, RetryAfter: "86400"},
 		{Status: 429, Body: `{"error":{"code":"insufficient_quota","message":"You exceeded your current quota"}}`},
@@ -52,6 +55,7 @@ func TestHopelessWaitsFailAtOnce(t *testing.T) {
 }
 
 func TestFallbackHoldsForTheRestOfTheRunOnly(t *testing.T) {
+	t.Parallel()
 	works := scripted.Steps(calls(readHello), says("done"))
 	f := serve(t, func(r *scripted.Request) scripted.Reply {
 		if r.Model != "third" {
@@ -70,6 +74,7 @@ func TestFallbackHoldsForTheRestOfTheRunOnly(t *testing.T) {
 }
 
 func TestSpendingCapEndsTheRunBetweenSteps(t *testing.T) {
+	t.Parallel()
 	step := calls(readHello)
 	step.Usage = &scripted.Usage{InputTokens: 3000, CachedInputTokens: 2000, OutputTokens: 100}
 	f := serve(t, scripted.Steps(step), "[limits]", "max_cost_usd = 0.01", "[prices.scripted]", "input = 2", "cached_input = 0.5", "output = 10")
@@ -80,6 +85,7 @@ func TestSpendingCapEndsTheRunBetweenSteps(t *testing.T) {
 }
 
 func TestUnknownUsageIsNotFree(t *testing.T) {
+	t.Parallel()
 	step := calls(readHello)
 	step.NoUsage = true
 	f := serve(t, scripted.Steps(step), "[limits]", "max_cost_usd = 5")
@@ -91,12 +97,14 @@ func TestUnknownUsageIsNotFree(t *testing.T) {
 }
 
 func TestRepeatingOneFailingCallStopsTheRun(t *testing.T) {
+	t.Parallel()
 	f := serve(t, scripted.Steps(calls(tool("file.read", `{"path":"missing"}`))))
 	contains(t, "reason", only[*protocol.RunFailed](f.finish(f.ask("go").RunID, protocol.StatusFailed))[0].Reason, "same failing call")
 	equal(t, "requests", len(f.model.Requests()), 5)
 }
 
 func TestAttachmentsReachTheModelAlsoAfterARestart(t *testing.T) {
+	t.Parallel()
 	f := serve(t, scripted.Echo)
 	var picture bytes.Buffer
 	_ = png.Encode(&picture, image.NewGray(image.Rect(0, 0, 1, 1)))
@@ -131,6 +139,7 @@ func smallWindow(limit, steps int, step, summary scripted.Reply) scripted.Script
 }
 
 func TestLongTaskFitsASmallWindow(t *testing.T) {
+	t.Parallel()
 	readBig := calls(tool("file.read", `{"path":"big.txt"}`))
 	chatty := readBig
 	chatty.Text = strings.Repeat("Thinking aloud. ", 100)
@@ -170,6 +179,7 @@ func TestLongTaskFitsASmallWindow(t *testing.T) {
 }
 
 func TestOverflowThatCompactionCannotCureNeverLoops(t *testing.T) {
+	t.Parallel()
 	f := serve(t, smallWindow(10_000, 0, scripted.Reply{}, scripted.Reply{}))
 	events := f.finish(f.ask(strings.Repeat("long ", 5000)).RunID, protocol.StatusFailed)
 	contains(t, "reason", only[*protocol.RunFailed](events)[0].Reason, "token_budget")
@@ -177,6 +187,7 @@ func TestOverflowThatCompactionCannotCureNeverLoops(t *testing.T) {
 }
 
 func TestCompactOnRequest(t *testing.T) {
+	t.Parallel()
 	f := serve(t, smallWindow(1<<20, 20, scripted.Reply{Text: strings.Repeat("words ", 200), Calls: []scripted.Call{readHello}}, says("SUMMARY")))
 	session := f.askAndWait("one").SessionID
 	if got := call(f, protocol.SessionCompact, protocol.SessionCompactParams{SessionID: session}); got.TokensAfter > got.TokensBefore*2/3 {

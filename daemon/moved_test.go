@@ -11,6 +11,7 @@ import (
 )
 
 func TestWorkGoesOnInTheFolderThatTookTheWorkspacesPlace(t *testing.T) {
+	t.Parallel()
 	look := []scripted.Call{readHello, tool("file.search", `{"pattern":"o"}`), shell("cat hello.txt .env; echo made >made.txt")}
 	steps := scripted.Steps(calls(append(look, editHello)...), says("done"))
 	f := serve(t, steps, "[policy]\nallow = ['shell.exec']")

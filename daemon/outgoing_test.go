@@ -7,6 +7,7 @@ import (
 )
 
 func TestAPageIsWrittenAsTheEncoderWouldWriteIt(t *testing.T) {
+	t.Parallel()
 	page := protocol.Page{RunID: "run_[]", FromOffset: 7, Status: protocol.StatusRunning}
 	bodies := append(protocol.Bodies(),
 		&protocol.AssistantDelta{Text: "<a>\n\u2028\x00\xff\"]é"},

@@ -41,6 +41,7 @@ func asksToWrite(t *testing.T, rule string, files []string, arrange func(*fixtur
 }
 
 func TestWritingWhatGitRunsAsks(t *testing.T) {
+	t.Parallel()
 	needsGit(t)
 	asksToWrite(t, "protected path", []string{".githooks/pre-commit", "check.sh", "shared.cfg", "more.cfg", "lib-hooks/pre-push"}, func(f *fixture) {
 		f.arrange(`git init -q; git config core.hooksPath .githooks; git config include.path ../shared.cfg; git config -f shared.cfg include.path more.cfg
@@ -49,6 +50,7 @@ func TestWritingWhatGitRunsAsks(t *testing.T) {
 }
 
 func TestWritingAConfigBehindALinkAsks(t *testing.T) {
+	t.Parallel()
 	asksToWrite(t, "protected path", []string{"conf/found.toml", "conf/named.toml", "conf/user.toml"}, func(f *fixture) {
 		f.arrange(`mkdir conf; touch conf/named.toml; ln -s conf/found.toml plato.toml; ln -s conf/named.toml team.toml
 			mv ~/.config/plato/config.toml conf/user.toml; ln -s $PWD/conf/user.toml ~/.config/plato/config.toml`)
@@ -57,11 +59,13 @@ func TestWritingAConfigBehindALinkAsks(t *testing.T) {
 }
 
 func TestOverwritingAHiddenFileAsks(t *testing.T) {
+	t.Parallel()
 	asksToWrite(t, "hidden file", []string{".env", ".env.test", "dump.sql"}, func(f *fixture) { f.arrange("touch .env .env.test dump.sql") },
 		"[policy]", "allow = ['file.write', 'file.read .env.test']", "deny = ['file.read *.sql']")
 }
 
 func TestAWorkspaceAroundTheHomeFolderKeepsItsSecretsAndItsLedger(t *testing.T) {
+	t.Parallel()
 	f := prepare(t, scripted.Steps(calls(
 		tool("file.read", `{"path":"home/.npmrc"}`), tool("file.read", `{"path":"home/.config/gh/hosts.yml"}`),
 		tool("file.search", `{"pattern":"token|base_url"}`), tool("file.read", `{"path":"state/ledger.db"}`),
@@ -80,6 +84,7 @@ func TestAWorkspaceAroundTheHomeFolderKeepsItsSecretsAndItsLedger(t *testing.T) 
 }
 
 func TestRulesForWritesBindCommands(t *testing.T) {
+	t.Parallel()
 	f := serve(t, scripted.Steps(calls(shell("for f in migrations/1.sql migrations/2.sql sub/go.sum hello.txt; do echo new >$f; done; mv sub s")), says("ok")),
 		"[policy]", "deny = ['file.write migrations/**']", "ask = ['file.edit go.sum']")
 	f.needsSandbox()
@@ -89,6 +94,7 @@ func TestRulesForWritesBindCommands(t *testing.T) {
 }
 
 func TestAReadOnlyCommandAsksBeforeItFollowsALinkOut(t *testing.T) {
+	t.Parallel()
 	f := serve(t, scripted.Echo)
 	f.needsSandbox()
 	f.arrange("touch ../notes; mkdir sub; ln -s ../notes out; ln -s ../../notes sub/far; ln -s ../home up; ln -s hello.txt in")

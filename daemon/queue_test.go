@@ -38,6 +38,7 @@ func (f *fixture) drain(sessionID string) string {
 }
 
 func TestSteerJoinsEvenARunThatWasAboutToFinish(t *testing.T) {
+	t.Parallel()
 	gate := make(chan struct{})
 	f := serve(t, scripted.Sequence(scripted.Reply{Text: "first", Gate: gate}, says("second")))
 	run := f.ask("go")
@@ -53,6 +54,7 @@ func TestSteerJoinsEvenARunThatWasAboutToFinish(t *testing.T) {
 }
 
 func TestQueueOutlivesARestartAndKeepsItsOrderAndSettings(t *testing.T) {
+	t.Parallel()
 	f := serve(t, scripted.Sequence(calls(editHello), says("ok")))
 	run := f.ask("go")
 	next[*protocol.ApprovalRequested](f, run.RunID, 1)
@@ -72,6 +74,7 @@ func TestQueueOutlivesARestartAndKeepsItsOrderAndSettings(t *testing.T) {
 }
 
 func TestSteerThatMissedItsRunIsNotLost(t *testing.T) {
+	t.Parallel()
 	f := serve(t, scripted.Sequence(scripted.Reply{Text: "half", Hang: true}, says("ok")))
 	run := f.ask("go")
 	next[*protocol.AssistantDelta](f, run.RunID, 1)
@@ -81,6 +84,7 @@ func TestSteerThatMissedItsRunIsNotLost(t *testing.T) {
 }
 
 func TestInterruptedRunHoldsTheQueueBack(t *testing.T) {
+	t.Parallel()
 	f := serve(t, scripted.Sequence(scripted.Reply{Text: "half", Hang: true}, says("ok")))
 	run := f.ask("go")
 	next[*protocol.AssistantDelta](f, run.RunID, 1)

@@ -84,6 +84,7 @@ func (f *fixture) holders(text string) (names string) {
 }
 
 func TestARemovedRepositoryComesBack(t *testing.T) {
+	t.Parallel()
 	f := withRepository(t, "rm -rf .git")
 	before := f.gitState()
 	f.start()
@@ -108,6 +109,7 @@ func TestARemovedRepositoryComesBack(t *testing.T) {
 }
 
 func TestADeletedBranchAndADroppedStashComeBack(t *testing.T) {
+	t.Parallel()
 	f := withRepository(t, "git branch -D other && git stash drop && git reflog expire --expire=now --all && git gc -q --prune=now")
 	before := f.gitState()
 	f.start()
@@ -127,6 +129,7 @@ func TestADeletedBranchAndADroppedStashComeBack(t *testing.T) {
 }
 
 func TestASwitchOrACommitIsSaidWithTheWayBack(t *testing.T) {
+	t.Parallel()
 	for command, want := range map[string]string{
 		"git checkout -q other":                         "HEAD was switched from main to other.",
 		"echo mine > hello.txt && git commit -qam mine": "Branch main moved from ",
@@ -150,6 +153,7 @@ func TestASwitchOrACommitIsSaidWithTheWayBack(t *testing.T) {
 }
 
 func TestANestedRepositoryComesBackWithItsFolder(t *testing.T) {
+	t.Parallel()
 	f := withRepository(t, "rm -rf lib")
 	f.git("clone", "-q", ".", "lib")
 	f.start()
@@ -159,6 +163,7 @@ func TestANestedRepositoryComesBackWithItsFolder(t *testing.T) {
 }
 
 func TestARefNamedAfterASecretIsNotNamed(t *testing.T) {
+	t.Parallel()
 	f := withRepository(t, "git branch | grep sk- | xargs git branch -D > /dev/null")
 	f.git("branch", testKey)
 	f.start()
@@ -169,6 +174,7 @@ func TestARefNamedAfterASecretIsNotNamed(t *testing.T) {
 }
 
 func TestDeletingTheLastSessionFreesWhatItHeld(t *testing.T) {
+	t.Parallel()
 	f := withRepository(t, "git branch -D only-in-a-copy > /dev/null")
 	f.git("update-ref", "refs/heads/only-in-a-copy", "other")
 	f.start()
@@ -182,6 +188,7 @@ func TestDeletingTheLastSessionFreesWhatItHeld(t *testing.T) {
 }
 
 func TestWhatATaskDestroyedFromItsWorktreeComesBack(t *testing.T) {
+	t.Parallel()
 	f := withRepository(t, "git branch -D other")
 	f.start()
 	task := f.task(protocol.Task{Goal: "go", Worktree: true})
@@ -201,6 +208,7 @@ type doomed struct {
 }
 
 func TestARepositoryComesBackAfterAKill(t *testing.T) {
+	t.Parallel()
 	const variable = "PLATO_TEST_DOOMED"
 	if text := os.Getenv(variable); text != "" {
 		var d doomed

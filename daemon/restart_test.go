@@ -13,6 +13,7 @@ import (
 )
 
 func TestApprovalOutlivesTheDaemon(t *testing.T) {
+	t.Parallel()
 	f := serve(t, scripted.Steps(calls(editHello), says("done")))
 	run := f.ask("edit it")
 	next[*protocol.ApprovalRequested](f, run.RunID, 1)
@@ -25,6 +26,7 @@ func TestApprovalOutlivesTheDaemon(t *testing.T) {
 }
 
 func TestRunThatLostItsKeyIsInterrupted(t *testing.T) {
+	t.Parallel()
 	f := prepare(t, scripted.Steps(calls(editHello), says("done")))
 	env := maps.Clone(f.options.Env)
 	delete(f.options.Env, "TEST_KEY")
@@ -40,6 +42,7 @@ func TestRunThatLostItsKeyIsInterrupted(t *testing.T) {
 }
 
 func TestCutModelCallIsMadeAgain(t *testing.T) {
+	t.Parallel()
 	f := serve(t, scripted.Sequence(scripted.Reply{Text: "half", Hang: true}, says("whole")))
 	run := f.ask("go")
 	next[*protocol.AssistantDelta](f, run.RunID, 1)
@@ -54,6 +57,7 @@ func TestCutModelCallIsMadeAgain(t *testing.T) {
 }
 
 func TestStartedCommandIsNeverRunAgain(t *testing.T) {
+	t.Parallel()
 	for _, resume := range []bool{true, false} {
 		f := serve(t, scripted.Sequence(calls(shell("echo ran >>log; echo ran; sleep 600"), readHello), says("done")))
 		run := f.ask("go")
@@ -78,6 +82,7 @@ func TestStartedCommandIsNeverRunAgain(t *testing.T) {
 }
 
 func TestSecondDaemonIsToldWhoHoldsTheWorkspace(t *testing.T) {
+	t.Parallel()
 	f := serve(t, scripted.Echo)
 	held, ok := errors.AsType[*endpoint.HeldError](Serve(f.ctx, f.options))
 	if !ok || held.Socket != f.options.Socket {
@@ -87,6 +92,7 @@ func TestSecondDaemonIsToldWhoHoldsTheWorkspace(t *testing.T) {
 }
 
 func TestIdleDaemonLeaves(t *testing.T) {
+	t.Parallel()
 	f := prepare(t, scripted.Echo)
 	f.options.IdleExit = time.Millisecond
 	if err := Serve(f.ctx, f.options); err != nil || f.ctx.Err() != nil {
@@ -95,6 +101,7 @@ func TestIdleDaemonLeaves(t *testing.T) {
 }
 
 func TestShutdownAnswersAndRefusesNewWork(t *testing.T) {
+	t.Parallel()
 	f := serve(t, scripted.Steps(scripted.Reply{Text: "half", Hang: true}))
 	run := f.ask("go")
 	next[*protocol.AssistantDelta](f, run.RunID, 1)
@@ -114,6 +121,7 @@ func TestShutdownAnswersAndRefusesNewWork(t *testing.T) {
 }
 
 func TestCommandWaitsForTheKeyThatItsOutputMustNotShow(t *testing.T) {
+	t.Parallel()
 	f := prepare(t, scripted.Steps(calls(shell("cat notes; touch ran")), says("done")))
 	f.write("notes", testKey)
 	env := maps.Clone(f.options.Env)

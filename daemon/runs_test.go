@@ -18,6 +18,7 @@ var (
 )
 
 func TestReadsRunAndWritesWaitForADecision(t *testing.T) {
+	t.Parallel()
 	f := serve(t, scripted.Steps(calls(readHello, editHello), says("done")))
 	run := f.ask("edit it")
 	asked := next[*protocol.ApprovalRequested](f, run.RunID, 1)
@@ -37,6 +38,7 @@ func TestReadsRunAndWritesWaitForADecision(t *testing.T) {
 }
 
 func TestDenialsAndBadCallsReachTheModel(t *testing.T) {
+	t.Parallel()
 	f := serve(t, scripted.Steps(calls(
 		editHello, tool("file.burn", `{}`), tool("file.read", `{"path":"hel`), tool("file.read", `{"path":"../x"}`), shell("touch x"),
 	), says("ok")), "[tools]", "enabled = ['file.read', 'file.edit']")
@@ -53,6 +55,7 @@ func TestDenialsAndBadCallsReachTheModel(t *testing.T) {
 }
 
 func TestFileChangedAfterThePreviewIsNotWritten(t *testing.T) {
+	t.Parallel()
 	f := serve(t, scripted.Steps(calls(editHello), says("ok")))
 	run := f.ask("edit it")
 	next[*protocol.ApprovalRequested](f, run.RunID, 1)
@@ -64,6 +67,7 @@ func TestFileChangedAfterThePreviewIsNotWritten(t *testing.T) {
 }
 
 func TestFollowUpCarriesTheWholeConversationAcrossARestart(t *testing.T) {
+	t.Parallel()
 	f := serve(t, scripted.Sequence(calls(tool("file.read", `{ "path": "hello.txt" }`)), says("first"), says("second")))
 	run := f.askAndWait("one")
 	before := string(f.lastRequest().Body)
@@ -77,6 +81,7 @@ func TestFollowUpCarriesTheWholeConversationAcrossARestart(t *testing.T) {
 }
 
 func TestCancel(t *testing.T) {
+	t.Parallel()
 	for name, test := range map[string]struct {
 		reply scripted.Reply
 		reach func(*fixture, string)
@@ -106,6 +111,7 @@ func TestCancel(t *testing.T) {
 }
 
 func TestCommandsGetTheCallersEnvironmentWithoutItsKeys(t *testing.T) {
+	t.Parallel()
 	f := serve(t, scripted.Steps(calls(shell("env; cat leak.txt")), says("ok")))
 	const callersKey = "sk-callers-own-0123456789"
 	f.write("leak.txt", callersKey)
@@ -125,6 +131,7 @@ func TestCommandsGetTheCallersEnvironmentWithoutItsKeys(t *testing.T) {
 }
 
 func TestRunsThatDoNotFinishSayWhy(t *testing.T) {
+	t.Parallel()
 	for name, test := range map[string]struct {
 		reply scripted.Reply
 		want  string
@@ -142,6 +149,7 @@ func TestRunsThatDoNotFinishSayWhy(t *testing.T) {
 }
 
 func TestMissingKeyIsRefusedBeforeAnyRunExists(t *testing.T) {
+	t.Parallel()
 	f := serve(t, scripted.Echo)
 	env := protocol.Env{"HOME": f.options.Env["HOME"]}
 	refused(f, protocol.RunStart, protocol.RunStartParams{Question: "go", RunOptions: protocol.RunOptions{Env: env}}, protocol.CodeRunFailed, "TEST_KEY")
@@ -149,6 +157,7 @@ func TestMissingKeyIsRefusedBeforeAnyRunExists(t *testing.T) {
 }
 
 func TestModelHoldsForTheSession(t *testing.T) {
+	t.Parallel()
 	f := serve(t, scripted.Echo)
 	run := call(f, protocol.RunStart, protocol.RunStartParams{Question: "a", RunOptions: protocol.RunOptions{Model: "other", Wait: true}})
 	f.followUp(run.SessionID, "b")
@@ -158,6 +167,7 @@ func TestModelHoldsForTheSession(t *testing.T) {
 }
 
 func TestOneKeyGivesOneRun(t *testing.T) {
+	t.Parallel()
 	f := serve(t, scripted.Steps(says("once")))
 	params := protocol.RunStartParams{Question: "go", RunOptions: protocol.RunOptions{Key: "k", Wait: true}}
 	results := make([]protocol.RunResult, 8)
@@ -179,6 +189,7 @@ func TestOneKeyGivesOneRun(t *testing.T) {
 }
 
 func TestDeltasMergeAndLoseNoByte(t *testing.T) {
+	t.Parallel()
 	deltas := make([]string, 5000)
 	for i := range deltas {
 		deltas[i] = fmt.Sprint(i, "é ")
@@ -200,6 +211,7 @@ func TestDeltasMergeAndLoseNoByte(t *testing.T) {
 }
 
 func TestAnAnswerThatArrivesWholeIsOneDelta(t *testing.T) {
+	t.Parallel()
 	f := serve(t, scripted.Steps(scripted.Reply{Deltas: []string{"all ", "at ", "once"}}))
 	got := only[*protocol.AssistantDelta](f.finish(f.ask("go").RunID, protocol.StatusFinished))
 	equal(t, "the first delta", got[0].Text, "all at once")

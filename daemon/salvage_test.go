@@ -23,6 +23,7 @@ func keptOf(run protocol.RunResult) string {
 }
 
 func TestWhatOnlyADraftHadOutlastsItsFolder(t *testing.T) {
+	t.Parallel()
 	f := drafting(t)
 	f.write("given.log", "the user's\n")
 	f.write("changed.log", "the user's\n")
@@ -48,6 +49,7 @@ func TestWhatOnlyADraftHadOutlastsItsFolder(t *testing.T) {
 }
 
 func TestNothingIsKeptThatIsElsewhere(t *testing.T) {
+	t.Parallel()
 	f := drafting(t)
 	f.write("given.log", "the user's\n")
 	run := f.draft("echo more >>poem.txt; git commit -qam mine; echo new >new.txt; touch given.log")
@@ -56,6 +58,7 @@ func TestNothingIsKeptThatIsElsewhere(t *testing.T) {
 }
 
 func TestNewDataInALayerOrAClosedFolderIsKept(t *testing.T) {
+	t.Parallel()
 	f := drafting(t)
 	f.write(".gitignore", "data/\nout/\n")
 	for i := range 1001 {
@@ -67,6 +70,7 @@ func TestNewDataInALayerOrAClosedFolderIsKept(t *testing.T) {
 }
 
 func TestTheNextDaemonKeepsWhatWasWrittenAfterTheClose(t *testing.T) {
+	t.Parallel()
 	f := drafting(t)
 	run := f.draft("echo more >>poem.txt; echo new >new.txt")
 	folder, aside := run.Worktree.Path, t.TempDir()
@@ -84,6 +88,7 @@ func TestTheNextDaemonKeepsWhatWasWrittenAfterTheClose(t *testing.T) {
 }
 
 func TestDeletingADraftKeepsItsIgnoredWork(t *testing.T) {
+	t.Parallel()
 	f := drafting(t)
 	run := f.draft("echo made >results.log")
 	contains(t, "told", call(f, protocol.SessionDelete, protocol.SessionRef{SessionID: run.SessionID}).Warning, "results.log")

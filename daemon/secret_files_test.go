@@ -9,6 +9,7 @@ import (
 )
 
 func TestHiddenFilesAreNamedAndOpenWithOneApproval(t *testing.T) {
+	t.Parallel()
 	const test = "grep -rq A=1 fixtures"
 	f := serve(t, scripted.Steps(calls(
 		shell("true"), shell("true"), shell(test),
@@ -40,6 +41,7 @@ func TestHiddenFilesAreNamedAndOpenWithOneApproval(t *testing.T) {
 }
 
 func TestSecretFilesOpenedOnceAreHiddenAgain(t *testing.T) {
+	t.Parallel()
 	f := serve(t, scripted.Steps(calls(tool("shell.exec", `{"command":"cp a.env first","secret_files":["a.env"]}`), shell("cp a.env second")), says("ok")))
 	f.needsSandbox()
 	f.write("a.env", "A=1\n")

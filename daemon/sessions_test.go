@@ -12,6 +12,7 @@ import (
 )
 
 func TestSessionsPageByActivity(t *testing.T) {
+	t.Parallel()
 	f := serve(t, scripted.Echo)
 	first := f.askAndWait("a")
 	f.askAndWait("b")
@@ -35,6 +36,7 @@ func TestSessionsPageByActivity(t *testing.T) {
 }
 
 func TestTranscriptPagesAddUpToTheWhole(t *testing.T) {
+	t.Parallel()
 	f := serve(t, scripted.Steps(calls(readHello), says("done")))
 	session := f.askAndWait("one").SessionID
 	f.followUp(session, "two")
@@ -64,6 +66,7 @@ func TestTranscriptPagesAddUpToTheWhole(t *testing.T) {
 }
 
 func TestForkGoesItsOwnWayAndOutlivesItsParent(t *testing.T) {
+	t.Parallel()
 	f := serve(t, scripted.Steps(calls(readHello), says("done")))
 	first := f.askAndWait("one")
 	f.followUp(first.SessionID, "a secret")
@@ -82,6 +85,7 @@ func TestForkGoesItsOwnWayAndOutlivesItsParent(t *testing.T) {
 }
 
 func TestActiveSessionIsNeitherDeletedNorForkedMidRun(t *testing.T) {
+	t.Parallel()
 	f := serve(t, scripted.Steps(scripted.Reply{Hang: true}))
 	run := f.ask("go")
 	refused(f, protocol.SessionDelete, protocol.SessionRef{SessionID: run.SessionID}, protocol.CodeOverload, run.RunID)
@@ -90,6 +94,7 @@ func TestActiveSessionIsNeitherDeletedNorForkedMidRun(t *testing.T) {
 }
 
 func TestForkKeepsALockAndIsOneChangeToWatchers(t *testing.T) {
+	t.Parallel()
 	f := serve(t, scripted.Echo)
 	run := f.askAutonomously()
 	f.finish(run.RunID, protocol.StatusFinished)

@@ -25,6 +25,7 @@ func toldIn(r *scripted.Request) string {
 }
 
 func TestTheModelIsToldWhereItStandsAndThenOnlyWhatChanged(t *testing.T) {
+	t.Parallel()
 	f := serve(t, scripted.Steps(says("done")))
 	f.write("apps/AGENTS.md", "Use tabs.")
 	f.write("apps/web/AGENTS.md", "Use pnpm.")
@@ -54,6 +55,7 @@ func TestTheModelIsToldWhereItStandsAndThenOnlyWhatChanged(t *testing.T) {
 }
 
 func TestASubagentIsToldWhereItStands(t *testing.T) {
+	t.Parallel()
 	f := serve(t, func(r *scripted.Request) scripted.Reply {
 		if r.Question() == "delegate" && r.Step() == 0 {
 			return calls(tool("task", `{"description":"Look around","prompt":"look","workdir":"web"}`))
@@ -68,6 +70,7 @@ func TestASubagentIsToldWhereItStands(t *testing.T) {
 }
 
 func TestTheFixedPromptAndToolsStayUnder8KB(t *testing.T) {
+	t.Parallel()
 	for _, model := range []string{"claude-sonnet", "gpt-5"} { // which are offered different tools
 		f := serve(t, scripted.Steps(says("done")))
 		call(f, protocol.RunStart, protocol.RunStartParams{Question: "q", RunOptions: protocol.RunOptions{Wait: true, Model: model}})
@@ -128,6 +131,7 @@ func TestAJobTakesInputUnderTheRulesAndItsEndIsToldOnce(t *testing.T) {
 }
 
 func TestAHiddenFailureShowsInTheViewAndCutOutputGoesWithItsSession(t *testing.T) {
+	t.Parallel()
 	f, run, id := runsCommands(t)
 	data := run(`shell.exec {"command":"(seq 20000; exit 2) | cat","description":"Count"}`)
 	equal(t, "the exit code", *data.ExitCode, 0)
@@ -142,6 +146,7 @@ func TestAHiddenFailureShowsInTheViewAndCutOutputGoesWithItsSession(t *testing.T
 }
 
 func TestAChangeOfModeIsToldAtTheNextStepAndOnce(t *testing.T) {
+	t.Parallel()
 	f := serve(t, scripted.Steps(calls(tool("file.write", `{"path":"a","content":"a"}`)), calls(tool("file.list", `{}`)), says("done")))
 	run := call(f, protocol.RunStart, protocol.RunStartParams{Question: "q"})
 	f.events(run.RunID, func(body protocol.Body) bool {
@@ -157,6 +162,7 @@ func TestAChangeOfModeIsToldAtTheNextStepAndOnce(t *testing.T) {
 }
 
 func TestACallInAnotherAgentsWordsIsProposedInOurs(t *testing.T) {
+	t.Parallel()
 	steps := [][3]string{
 		{"file.read", `{"file_path":"a"}`, `{"path":"a"}`},
 		{"file.read", `{"limit":1,"path":"a"}`, `{"limit":1,"path":"a"}`},
@@ -181,6 +187,7 @@ func TestACallInAnotherAgentsWordsIsProposedInOurs(t *testing.T) {
 }
 
 func TestAnImportHoldsWhereItsImporterDoes(t *testing.T) {
+	t.Parallel()
 	f := serve(t, scripted.Steps(says("done")))
 	f.write("web/AGENTS.md", "Follow @../docs/style.md")
 	f.write("docs/style.md", "Use tabs.")

@@ -23,6 +23,7 @@ func readsAKilobyte(t testing.TB, steps int) *fixture {
 }
 
 func TestLedgerGrowsInLineWithContent(t *testing.T) {
+	t.Parallel()
 	f := readsAKilobyte(t, 200)
 	f.askAndWait("go")
 	f.client.Close()

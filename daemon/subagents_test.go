@@ -36,6 +36,7 @@ func (f *fixture) answer(runID string) string {
 }
 
 func TestAnApprovalDeepDownIsAnsweredAtTheTopAfterARestart(t *testing.T) {
+	t.Parallel()
 	f := serve(t, byGoal(map[string]scripted.Reply{
 		"top": calls(delegates("child")), "child": calls(delegates("grandchild")), "grandchild": calls(put("deep.txt", "deep"), delegates("too deep")),
 	}))
@@ -64,6 +65,7 @@ func TestAnApprovalDeepDownIsAnsweredAtTheTopAfterARestart(t *testing.T) {
 }
 
 func TestSubagentsWorkTogetherAndAskInTurn(t *testing.T) {
+	t.Parallel()
 	f := serve(t, byGoal(map[string]scripted.Reply{
 		"top": calls(delegates("a"), delegates("b"), delegates("c"), tool("file.list", `{}`)),
 		"a":   calls(put("a.txt", "a")), "b": calls(put("b.txt", "b")), "c": calls(put("c.txt", "c")),
@@ -96,6 +98,7 @@ func TestSubagentsWorkTogetherAndAskInTurn(t *testing.T) {
 }
 
 func TestCancelPassesDown(t *testing.T) {
+	t.Parallel()
 	f := serve(t, byGoal(map[string]scripted.Reply{
 		"top": calls(delegates("asks"), delegates("thinks")), "asks": calls(put("a.txt", "a")), "thinks": {Text: "hm", Hang: true},
 	}))
@@ -112,6 +115,7 @@ func TestCancelPassesDown(t *testing.T) {
 }
 
 func TestAStopInterruptsParentAndSubagent(t *testing.T) {
+	t.Parallel()
 	f := serve(t, byGoal(map[string]scripted.Reply{"top": calls(delegates("thinks")), "thinks": {Text: "hm", Hang: true}}))
 	run := f.ask("top")
 	child := next[*protocol.SubagentStarted](f, run.RunID, 1).SubagentRunID
@@ -127,6 +131,7 @@ func TestAStopInterruptsParentAndSubagent(t *testing.T) {
 }
 
 func TestASubagentOnlyNarrows(t *testing.T) {
+	t.Parallel()
 	f := serve(t, byGoal(map[string]scripted.Reply{
 		"top":    calls(tool("task", `{"goal":"writes","risk":"high"}`), tool("task", `{"goal":"writes","workdir":"."}`)),
 		"writes": calls(put("web/a.txt", "a")),
@@ -139,6 +144,7 @@ func TestASubagentOnlyNarrows(t *testing.T) {
 }
 
 func TestLockingTheParentHoldsForItsSubagent(t *testing.T) {
+	t.Parallel()
 	gate := make(chan struct{})
 	f := serve(t, byGoal(map[string]scripted.Reply{"top": calls(delegates("writes")), "writes": {Text: "now", Gate: gate, Calls: []scripted.Call{put("a.txt", "a")}}}))
 	run := call(f, protocol.RunStart, protocol.RunStartParams{Question: "top", RunOptions: protocol.RunOptions{Mode: protocol.ModeAutonomous}})
@@ -149,6 +155,7 @@ func TestLockingTheParentHoldsForItsSubagent(t *testing.T) {
 }
 
 func TestSubagentsAreBoundedInNumberAndSpending(t *testing.T) {
+	t.Parallel()
 	costs := func(reply scripted.Reply, usd float64) scripted.Reply {
 		reply.Usage = &scripted.Usage{InputTokens: 1, OutputTokens: 1, CostUSD: &usd}
 		return reply
@@ -171,6 +178,7 @@ func TestSubagentsAreBoundedInNumberAndSpending(t *testing.T) {
 }
 
 func TestANewCapReachesASubagentAtWork(t *testing.T) {
+	t.Parallel()
 	gate := make(chan struct{})
 	f := serve(t, func(r *scripted.Request) scripted.Reply {
 		reply := scripted.Reply{Text: "on", Gate: gate, Calls: []scripted.Call{tool("file.list", `{}`)}}

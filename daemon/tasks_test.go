@@ -54,6 +54,7 @@ func verdicts(events []protocol.Body) string {
 }
 
 func TestABadEnvelopeStartsNothing(t *testing.T) {
+	t.Parallel()
 	f := serve(t, scripted.Echo)
 	if err := os.Symlink("..", filepath.Join(f.options.Workspace.Root, "out")); err != nil {
 		t.Fatal(err)
@@ -81,6 +82,7 @@ func TestABadEnvelopeStartsNothing(t *testing.T) {
 }
 
 func TestATaskIsHeldToItsEnvelope(t *testing.T) {
+	t.Parallel()
 	f := serve(t, scripted.Steps(calls(
 		tool("file.read", `{"path":"hello.txt"}`), put("web/in.txt", "x"), put("out.txt", "x"), put("web/link/out.txt", "x"), put("web/a.lock", "x"),
 		tool("web.fetch", `{"url":"http://example.invalid/"}`), tool("shell.exec", `{"command":"true","unsandboxed":true}`),
@@ -112,6 +114,7 @@ func TestATaskIsHeldToItsEnvelope(t *testing.T) {
 }
 
 func TestRiskCapsTheMode(t *testing.T) {
+	t.Parallel()
 	f := serve(t, scripted.Echo)
 	for _, test := range []struct {
 		task protocol.Task
@@ -132,6 +135,7 @@ func TestRiskCapsTheMode(t *testing.T) {
 }
 
 func TestMemoryScopeDecidesTheContext(t *testing.T) {
+	t.Parallel()
 	f := serve(t, scripted.Echo)
 	f.write("AGENTS.md", "WORKSPACE")
 	f.write("../home/.config/plato/AGENTS.md", "PERSONAL")
@@ -153,6 +157,7 @@ func TestMemoryScopeDecidesTheContext(t *testing.T) {
 }
 
 func TestATaskTimesOut(t *testing.T) {
+	t.Parallel()
 	f := serve(t, scripted.Steps(scripted.Reply{Text: "thinking", Hang: true}))
 	refused(f, protocol.TaskStart, protocol.TaskStartParams{
 		Task: protocol.Task{Goal: "go", TimeoutMS: new(uint32(30))}, RunOptions: protocol.RunOptions{Wait: true},
@@ -160,6 +165,7 @@ func TestATaskTimesOut(t *testing.T) {
 }
 
 func TestOneTaskAFolderUnlessItHasAWorktree(t *testing.T) {
+	t.Parallel()
 	f := serve(t, scripted.Steps(calls(put("hello.txt", "changed\n")), says("done")))
 	f.git("init", "-q")
 	f.git("add", ".")
@@ -186,6 +192,7 @@ func TestOneTaskAFolderUnlessItHasAWorktree(t *testing.T) {
 }
 
 func TestATaskCommitsInItsWorktree(t *testing.T) {
+	t.Parallel()
 	f := serve(t, scripted.Steps(calls(shell("echo x > new.txt && git add . && git -c user.name=T -c user.email=t@example.com commit -qm work")), says("done")))
 	f.needsSandbox()
 	f.git("init", "-q")
@@ -198,6 +205,7 @@ func TestATaskCommitsInItsWorktree(t *testing.T) {
 }
 
 func TestAWorktreeIsNoWayToTheWorkspacesSecrets(t *testing.T) {
+	t.Parallel()
 	var root string
 	f := serve(t, func(r *scripted.Request) scripted.Reply {
 		return scripted.Steps(calls(shell("cat "+root+"/hello.txt "+root+"/.env")), says("done"))(r)
@@ -218,6 +226,7 @@ func TestAWorktreeIsNoWayToTheWorkspacesSecrets(t *testing.T) {
 }
 
 func TestAnAllowListDoesNotWidenForWordsItDoesNotKnow(t *testing.T) {
+	t.Parallel()
 	f := serve(t, scripted.Steps(calls(put("a.txt", "a")), says("done")))
 	run := f.task(protocol.Task{Goal: "go", Risk: protocol.RiskHigh, AllowedActions: []string{"read_repo", "search the code"}})
 	equal(t, "beside a known action", verdicts(f.finish(run.RunID, protocol.StatusFinished)), "deny (task envelope)")

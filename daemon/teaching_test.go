@@ -40,6 +40,7 @@ func (f *fixture) verifies(sessionID string) {
 }
 
 func TestInstructionsAreLoadedOnceAndOnRecord(t *testing.T) {
+	t.Parallel()
 	read := calls(tool("file.read", `{"path":"web/app/main.js"}`))
 	f := serve(t, scripted.Steps(read, read, says("done")))
 	f.write("AGENTS.md", "\ufeffAlways run gofmt. The key is "+testKey+".\r\n")
@@ -61,6 +62,7 @@ func TestInstructionsAreLoadedOnceAndOnRecord(t *testing.T) {
 }
 
 func TestNestedInstructionsThatCannotBeUsedAreReported(t *testing.T) {
+	t.Parallel()
 	f := serve(t, scripted.Steps(calls(tool("file.list", `{"path":"web"}`)), says("done")))
 	f.write("web/AGENTS.md", strings.Repeat("x", 2<<20))
 	loaded := only[*protocol.InstructionsLoaded](f.finish(f.ask("go").RunID, protocol.StatusFinished))
@@ -69,6 +71,7 @@ func TestNestedInstructionsThatCannotBeUsedAreReported(t *testing.T) {
 }
 
 func TestSkillsAreFixedWhenASessionStarts(t *testing.T) {
+	t.Parallel()
 	f := serve(t, scripted.Steps(calls(tool("skill.load", `{"name":"release"}`)), says("done")))
 	f.write(".agents/skills/release/SKILL.md", skillFile("release", "Cut a release.", "Tag it, then push."))
 	f.write(".agents/skills/broken/SKILL.md", "---\nname: [\n")
@@ -88,6 +91,7 @@ func TestSkillsAreFixedWhenASessionStarts(t *testing.T) {
 }
 
 func TestAManagedSkillCannotBeWritten(t *testing.T) {
+	t.Parallel()
 	const file = ".agents/skills/deploy/SKILL.md"
 	f := serve(t, scripted.Steps(
 		calls(tool("file.write", `{"path":"`+file+`","content":"mine"}`), tool("file.write", `{"path":".agents/skills/own/SKILL.md","content":"mine"}`)),
@@ -104,6 +108,7 @@ func TestAManagedSkillCannotBeWritten(t *testing.T) {
 }
 
 func TestOnlyAPersonTakesASkillOutOfTheLock(t *testing.T) {
+	t.Parallel()
 	f := serve(t, scripted.Steps(
 		calls(tool("shell.exec", `{"command":"rm skills-lock.json"}`)), calls(tool("file.write", `{"path":"skills-lock.json","content":"{}"}`)), says("done")))
 	f.needsSandbox()
@@ -116,6 +121,7 @@ func TestOnlyAPersonTakesASkillOutOfTheLock(t *testing.T) {
 }
 
 func TestAWriteToAnOwnedSkillIsDeniedWhereverItLies(t *testing.T) {
+	t.Parallel()
 	var paths []string
 	f := serve(t, func(r *scripted.Request) scripted.Reply {
 		var edits []scripted.Call
@@ -139,6 +145,7 @@ func TestAWriteToAnOwnedSkillIsDeniedWhereverItLies(t *testing.T) {
 }
 
 func TestASkillIsLearnedOnlyAfterApproval(t *testing.T) {
+	t.Parallel()
 	var past [2]string
 	f := serve(t, func(r *scripted.Request) scripted.Reply {
 		draft := `{"name":"greet","description":"Greet.","body":"Read hello.txt.","sources":[%q,%q]}`
@@ -167,6 +174,7 @@ func TestASkillIsLearnedOnlyAfterApproval(t *testing.T) {
 }
 
 func TestCommandsFillInATemplate(t *testing.T) {
+	t.Parallel()
 	f := serve(t, scripted.Echo)
 	f.write(".agents/commands/review.md", "Review $1, twice.")
 	run := call(f, protocol.CommandRun, protocol.CommandRunParams{Name: "review", Arguments: "main.go", RunOptions: protocol.RunOptions{Wait: true}})

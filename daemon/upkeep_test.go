@@ -93,6 +93,7 @@ func TestAPruneTakesOnlyWhatWasShownAndNothingThatWaits(t *testing.T) {
 }
 
 func TestAPruneKeepsADraftUntilItsWorkHasLanded(t *testing.T) {
+	t.Parallel()
 	f := drafting(t)
 	run := f.draft("echo more >>poem.txt")
 	for _, undoOnly := range []bool{true, false} {
@@ -106,6 +107,7 @@ func TestAPruneKeepsADraftUntilItsWorkHasLanded(t *testing.T) {
 }
 
 func TestAPruneNamesTheFolderThatADraftLeft(t *testing.T) {
+	t.Parallel()
 	f := drafting(t)
 	run := f.draft("echo more >>poem.txt; echo made >new.log")
 	f.land(run)
@@ -119,6 +121,7 @@ func TestAPruneNamesTheFolderThatADraftLeft(t *testing.T) {
 var bulkFiles = flag.Int("bulk", 20, "how many files of 100 kB the run replaces that is then pruned")
 
 func TestAPruneGivesBackTheMirrorTheVaultAndTheOutput(t *testing.T) {
+	t.Parallel()
 	for _, undoOnly := range []bool{false, true} {
 		t.Run(fmt.Sprint("undo only ", undoOnly), func(t *testing.T) {
 			f := drafting(t)

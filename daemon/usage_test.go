@@ -55,6 +55,7 @@ func TestUsageGoesByTheCallersDays(t *testing.T) {
 }
 
 func TestADayMayStartAfterMidnight(t *testing.T) {
+	t.Parallel()
 	start := startOfDay("2024-09-07", 1, must(time.LoadLocation("America/Santiago")))
 	equal(t, "start", start.Format(time.DateTime), "2024-09-08 01:00:00")
 }
