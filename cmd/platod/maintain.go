@@ -1,10 +1,12 @@
 package main
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
 	"os"
+	"path/filepath"
 
 	"github.com/spf13/pflag"
 
@@ -58,10 +60,30 @@ func relink(from, to endpoint.Workspace) error {
 			return fmt.Errorf("another program has %s open; close it and try again", workspace.LedgerPath())
 		}
 	}
+	// The ledger goes last, so that a relink that fails can be tried again.
+	if err := moveKept(from.StateDir, to.StateDir); err != nil {
+		return err
+	}
 	if err := os.Rename(from.LedgerPath(), to.LedgerPath()); err != nil {
 		return err
 	}
 	fmt.Printf("The history of %s now belongs to %s.\n", from.Root, to.Root)
+	return nil
+}
+
+// moveKept moves what a history keeps beside its ledger. The new place has no sessions, so of its own only learned skills count.
+func moveKept(from, to string) error {
+	for _, pattern := range []string{"undo*", "output", "skills/*"} {
+		names, _ := fs.Glob(os.DirFS(from), pattern) // the patterns are valid
+		for _, name := range names {
+			target := filepath.Join(to, name)
+			if _, err := os.Lstat(target); err == nil && pattern == "skills/*" {
+				fmt.Printf("%s stays, since there is one of that name already.\n", filepath.Join(from, name))
+			} else if err := cmp.Or(os.RemoveAll(target), os.MkdirAll(filepath.Dir(target), 0o700), os.Rename(filepath.Join(from, name), target)); err != nil {
+				return err
+			}
+		}
+	}
 	return nil
 }
 

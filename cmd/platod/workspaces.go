@@ -2,7 +2,7 @@ package main
 
 import (
 	"context"
-	"fmt"
+	"os"
 
 	"github.com/spf13/pflag"
 
@@ -22,10 +22,6 @@ func workspacesCommand(flags *pflag.FlagSet) action {
 		if err != nil {
 			return err
 		}
-		text, err := protocol.Marshal(result)
-		if err == nil {
-			_, err = fmt.Printf("%s\n", text)
-		}
-		return err
+		return writeLine(os.Stdout, result)
 	}
 }

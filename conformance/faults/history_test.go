@@ -4,6 +4,9 @@ import (
 	"bytes"
 	"crypto/sha256"
 	"encoding/hex"
+	"os"
+	"os/exec"
+	"path/filepath"
 	"strings"
 	"testing"
 
@@ -82,4 +85,34 @@ func TestRenamedWorkspaceGetsItsHistoryBack(t *testing.T) {
 		t.Error("the file was not written at the new path")
 	}
 	f.exits(0, "ok", "platod", "verify", "--requests")
+}
+
+func TestRelinkBringsWhatLiesBesideTheLedger(t *testing.T) {
+	t.Parallel()
+	f := setUp(t).serve()
+	learn := func(name, body string) {
+		folder := filepath.Join(filepath.Dir(f.daemon.Ledger), "skills", name)
+		f.must(os.MkdirAll(folder, 0o700))
+		f.must(os.WriteFile(filepath.Join(folder, "SKILL.md"), []byte(body), 0o600))
+	}
+	f.must(exec.Command("git", "init", "-q", filepath.Join(f.Root, "nested")).Run())
+	run := f.beginCommand("rm -rf nested; echo gone")
+	f.reach(run, "run_finished")
+	learn("moved", "old")
+	learn("both", "old")
+	f.stop()
+	former := f.moveWorkspace("renamed")
+	f.serve().stop()
+	learn("both", "new")
+
+	f.exits(0, "both stays", "platod", "relink", former)
+	call(f.serve(), protocol.RunUndo, protocol.RunUndoParams{RunDiffParams: protocol.RunDiffParams{RunID: run.RunID}})
+	if !f.exists("nested/.git/HEAD") {
+		t.Error("the removed repository did not come back")
+	}
+	for name, want := range map[string]string{"moved": "old", "both": "new"} {
+		if got, err := os.ReadFile(filepath.Join(filepath.Dir(f.daemon.Ledger), "skills", name, "SKILL.md")); string(got) != want {
+			t.Errorf("the skill %s reads %q (%v), want %q", name, got, err, want)
+		}
+	}
 }
