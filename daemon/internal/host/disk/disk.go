@@ -14,6 +14,17 @@ func Within(dir, path string) bool {
 	return err == nil && filepath.IsLocal(below)
 }
 
+// Resolve follows the links in as much of a path as exists.
+func Resolve(path string) string {
+	if resolved, err := filepath.EvalSymlinks(path); err == nil {
+		return resolved
+	}
+	if dir := filepath.Dir(path); dir != path {
+		return filepath.Join(Resolve(dir), filepath.Base(path))
+	}
+	return path
+}
+
 // RemoveAll also takes the closed folders that commands leave; Go's module cache is made of them.
 func RemoveAll(dir string) error {
 	if os.RemoveAll(dir) == nil {

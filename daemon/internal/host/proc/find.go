@@ -47,10 +47,19 @@ func FindOutside(name string, env []string, writable ...string) (string, error) 
 
 // Getenv gives a variable's value among NAME=value pairs. The last one counts, as it does for a child.
 func Getenv(env []string, name string) string {
+	prefix := name + "="
 	for _, pair := range slices.Backward(env) {
-		if value, found := strings.CutPrefix(pair, name+"="); found {
+		if value, found := strings.CutPrefix(pair, prefix); found {
 			return value
 		}
 	}
 	return ""
+}
+
+// Without gives a copy of NAME=value pairs that lacks some variables.
+func Without(env []string, names ...string) []string {
+	return slices.DeleteFunc(slices.Clone(env), func(pair string) bool {
+		name, _, _ := strings.Cut(pair, "=")
+		return slices.Contains(names, name)
+	})
 }

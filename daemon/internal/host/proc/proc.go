@@ -36,6 +36,8 @@ type Command struct {
 	// Release is for a program that waits for its caller's word before it starts any other. It is called to give that
 	// word once nothing can outlive Run, and the program is killed if it fails. Such a program starts a little sooner.
 	Release func() error
+	// Contained says that all which the program starts ends with its process group, as in a process namespace. No search for leftovers is made.
+	Contained bool
 }
 
 // Run runs the command and copies its stdout and stderr to output, on the
@@ -44,8 +46,11 @@ type Command struct {
 // this process dies, even of SIGKILL.
 //
 // The code is the exit status, or 128 plus the signal, as in a shell. If ctx
-// ended the program, the error is the context's cause.
+// ended the program, or had ended before its start, the error is the context's cause.
 func (c Command) Run(ctx context.Context, output io.Writer) (code int, err error) {
+	if ctx.Err() != nil { // a quick program could be done before the kill
+		return 0, context.Cause(ctx)
+	}
 	reader, writer, err := os.Pipe()
 	if err != nil {
 		return 0, err
@@ -93,7 +98,9 @@ func (c Command) Run(ctx context.Context, output io.Writer) (code int, err error
 				err = context.Cause(ctx)
 			}
 		}
-		started.sweep()
+		if started.kill(); !c.Contained {
+			started.sweep()
+		}
 		interrupt(reader)
 		ended <- err
 	}()

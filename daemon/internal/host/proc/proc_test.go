@@ -94,6 +94,17 @@ func TestCancelEndsTheWholeGroup(t *testing.T) {
 	}
 }
 
+func TestNothingStartsOnceTheContextHasEnded(t *testing.T) {
+	ctx, cancel := context.WithCancelCause(t.Context())
+	reason := errors.New("too late")
+	cancel(reason)
+	c := shell(t.TempDir(), "true")
+	c.Release = func() error { return errors.New("it was started") }
+	if _, err := c.Run(ctx, io.Discard); !errors.Is(err, reason) {
+		t.Errorf("got %v", err)
+	}
+}
+
 func TestTheGroupDiesWithAKilledDaemon(t *testing.T) {
 	killDaemonOf(t, `trap '' TERM HUP IO; sleep 60 & (sleep 60 &); echo ready; wait`)
 }

@@ -25,11 +25,8 @@ func (t tree) terminate() {
 	_ = syscall.Kill(-t.leader, syscall.SIGTERM) // fails when nobody is left
 }
 
-// sweep kills what the leader has left behind.
-func (t tree) sweep() {
-	killGroup(t.leader)
-	killSession(t.leader)
-}
+// sweep kills what the leader has left behind in other groups.
+func (t tree) sweep() { killSession(t.leader) }
 
 func killGroup(leader int) {
 	_ = syscall.Kill(-leader, syscall.SIGKILL) // fails when nobody is left

@@ -30,7 +30,7 @@ func (tree) terminate() {}
 // lingers is false, since nobody was asked to clean up.
 func (tree) lingers() bool { return false }
 
-func (t tree) sweep()   { t.kill() }
+func (tree) sweep()     {}
 func (t tree) release() { t.kill() }
 
 // startTethered starts cmd in a job that the kernel ends when this process dies.

@@ -22,26 +22,21 @@ func (e *Engine) desk() questions.Desk {
 
 // withDraft calls act with a draft that has no active run, and gets none meanwhile. Its folder goes if act closes it.
 func (e *Engine) withDraft(ctx context.Context, sessionID string, rules setup.Setup, act func(context.Context, *landing.Draft, landing.Recorder) error) (warning string, err error) {
-	err = e.withIntake(ctx, sessionID, func(ctx context.Context, s *session) (err error) {
-		if err := s.free(); err != nil {
+	err = e.whileIdle(ctx, sessionID, func(ctx context.Context, s *session) (err error) {
+		e.landing.Lock()
+		defer e.landing.Unlock()
+		if err = e.finishLanding(s); err != nil {
 			return err
 		}
-		s.unlocked(func() {
-			e.landing.Lock()
-			defer e.landing.Unlock()
-			if err = e.finishLanding(s); err != nil {
-				return
+		err = e.desk().Draft(ctx, s.id, rules, func(draft *landing.Draft) error {
+			if err := e.refuseShared(s.id, draft.Worktree); err != nil {
+				return err
 			}
-			err = e.desk().Draft(ctx, s.id, rules, func(draft *landing.Draft) error {
-				if err := e.refuseShared(s.id, draft.Worktree); err != nil {
-					return err
-				}
-				return act(ctx, draft, e.recorder(s))
-			})
-			if source, _ := e.Sessions.Draft(s.id); source.Closed != nil { // a failure to read it has been reported
-				warning = e.removeFolder(s.id, rules.Env)
-			}
+			return act(ctx, draft, e.recorder(s))
 		})
+		if source, _ := e.Sessions.Draft(s.id); source.Closed != nil { // a failure to read it has been reported
+			warning = e.removeFolder(s.id, rules.Env)
+		}
 		return err
 	})
 	return warning, err

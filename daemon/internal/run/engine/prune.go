@@ -19,7 +19,7 @@ type Pruning struct {
 
 // Prune erases a session or its undo data, unless it has been used since that was planned. The caller finishes the deletion and sweeps the sites afterwards.
 func (e *Engine) Prune(p Pruning, actor string) (warning string, err error) {
-	err = e.whileIdle(p.SessionID, func(ctx context.Context, s *session) (err error) {
+	err = e.whileIdle(context.Background(), p.SessionID, func(ctx context.Context, s *session) (err error) {
 		warning, err = e.prune(ctx, s, p, actor)
 		return err
 	})

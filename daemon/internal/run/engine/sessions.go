@@ -73,7 +73,7 @@ func (e *Engine) Delete(sessionID, actor string) (warning string, err error) {
 }
 
 func (e *Engine) remove(sessionID, actor string) (warning string, err error) {
-	err = e.whileIdle(sessionID, func(ctx context.Context, s *session) (err error) {
+	err = e.whileIdle(context.Background(), sessionID, func(ctx context.Context, s *session) (err error) {
 		if warning, err = e.releaseDraft(ctx, s); err != nil {
 			return err
 		}
@@ -84,8 +84,8 @@ func (e *Engine) remove(sessionID, actor string) (warning string, err error) {
 }
 
 // whileIdle calls work without the session's lock, unless the session has an active run. It gets none meanwhile.
-func (e *Engine) whileIdle(sessionID string, work func(context.Context, *session) error) error {
-	return e.withIntake(context.Background(), sessionID, func(ctx context.Context, s *session) (err error) {
+func (e *Engine) whileIdle(ctx context.Context, sessionID string, work func(context.Context, *session) error) error {
+	return e.withIntake(ctx, sessionID, func(ctx context.Context, s *session) (err error) {
 		if err = s.free(); err == nil {
 			s.unlocked(func() { err = work(ctx, s) })
 		}
@@ -124,7 +124,7 @@ func (e *Engine) releaseSubagents(sessionID string) (all []string, err error) {
 	for _, id := range subagents {
 		below, err := e.releaseSubagents(id)
 		if err == nil {
-			err = e.whileIdle(id, func(ctx context.Context, s *session) error {
+			err = e.whileIdle(context.Background(), id, func(ctx context.Context, s *session) error {
 				_, err := e.releaseDraft(ctx, s)
 				return err
 			})

@@ -16,10 +16,7 @@ func (e *Engine) Undo(params undo.Request) (changes protocol.RunChanges, err err
 	if err != nil {
 		return changes, err
 	}
-	err = e.withIntake(context.Background(), sessionID, func(_ context.Context, s *session) (err error) {
-		if err := s.free(); err != nil {
-			return err
-		}
+	err = e.whileIdle(context.Background(), sessionID, func(_ context.Context, s *session) error {
 		record := func(events []protocol.Event, replaced [][]byte) error {
 			if landed {
 				landing.MarkUndo(events)
@@ -28,17 +25,14 @@ func (e *Engine) Undo(params undo.Request) (changes protocol.RunChanges, err err
 			defer s.Unlock()
 			return e.Ledger.Append(ledger.Write{SessionID: s.id, Events: events, Blobs: replaced})
 		}
-		s.unlocked(func() {
-			err = e.Sessions.Files(s.id, params.RunID, e.Sites, func(history *undo.History, at *site.Site) (err error) {
-				if err := at.Check(); err != nil {
-					return err
-				}
-				changes, err = at.Tracker.Undo(history, params, undo.Shelf{Ledger: e.Ledger, SessionID: s.id}, record)
-				changes.Worktree = at.Worktree
+		return e.Sessions.Files(s.id, params.RunID, e.Sites, func(history *undo.History, at *site.Site) (err error) {
+			if err := at.Check(); err != nil {
 				return err
-			})
+			}
+			changes, err = at.Tracker.Undo(history, params, undo.Shelf{Ledger: e.Ledger, SessionID: s.id}, record)
+			changes.Worktree = at.Worktree
+			return err
 		})
-		return err
 	})
 	if err == nil && !params.DryRun {
 		_, _ = e.ReviewChecks(context.Background(), sessionID) // the undo stands, and whoever looks next reviews them again

@@ -5,6 +5,8 @@ import (
 	"net/netip"
 	"slices"
 	"strings"
+
+	"plato/daemon/internal/host/proc"
 )
 
 const (
@@ -22,14 +24,7 @@ var overriding = []string{
 // environment is a list of NAME=value, in which a later value wins.
 type environment []string
 
-func (e environment) get(name string) string {
-	for _, entry := range slices.Backward(e) {
-		if key, value, _ := strings.Cut(entry, "="); key == name {
-			return value
-		}
-	}
-	return ""
-}
+func (e environment) get(name string) string { return proc.Getenv(e, name) }
 
 // through gives the environment that sends a command's tools to the proxy at an address.
 func (e environment) through(address netip.AddrPort, token string, anyAllowed bool) []string {

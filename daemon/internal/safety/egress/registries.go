@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"plato/daemon/internal/host/disk"
 	"plato/daemon/internal/host/lazy"
 )
 
@@ -141,8 +142,7 @@ func inAny(folders []string, file string) bool {
 		resolved, err := filepath.EvalSymlinks(file)
 		if err != nil || slices.ContainsFunc(folders, func(folder string) bool {
 			folder, _ = filepath.EvalSymlinks(folder) // one that is not there holds nothing
-			relative, err := filepath.Rel(folder, resolved)
-			return err == nil && filepath.IsLocal(relative)
+			return disk.Within(folder, resolved)
 		}) {
 			return true
 		}

@@ -34,8 +34,8 @@ func (l *layout) findRepositories(checkouts []string) (found []repository) {
 		r := repository{checkout: checkout, own: resolve(filepath.Join(checkout, ".git"))}
 		if !isFolder(r.own) {
 			l.protect(r.own)
-			if target, linked := strings.CutPrefix(disk.ReadSmall(r.own), "gitdir: "); linked {
-				r.own = follow(checkout, target)
+			if own, linked := disk.GitLink(checkout, disk.ReadSmall(r.own)); linked {
+				r.own = resolve(own) // a part of it may be missing, or closed
 			}
 		}
 		r.common = r.own
@@ -67,19 +67,11 @@ func isGitFolder(dir string) bool {
 
 func (r repository) namesItsCheckout() bool {
 	if r.own != r.common {
-		return filepath.Dir(follow(r.own, disk.ReadSmall(filepath.Join(r.own, "gitdir")))) == r.checkout
+		return filepath.Dir(disk.Follow(r.own, disk.ReadSmall(filepath.Join(r.own, "gitdir")))) == r.checkout
 	}
 	return slices.ContainsFunc(settings(filepath.Join(r.own, "config"), "worktree"), func(dir string) bool {
-		return follow(r.own, dir) == r.checkout
+		return disk.Follow(r.own, dir) == r.checkout
 	})
-}
-
-// follow resolves a path that one of git's files gives.
-func follow(base, path string) string {
-	if path = strings.TrimRight(path, "\r\n"); !filepath.IsAbs(path) {
-		path = filepath.Join(base, path)
-	}
-	return resolve(path)
 }
 
 // settings gives the values of a key in a git config file, whatever their section.

@@ -9,6 +9,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"plato/daemon/internal/host/disk"
 )
 
 // access is what a command may do at and below a path, from most to least.
@@ -185,16 +187,7 @@ func within(dir, path string) bool {
 	return found && (rest == "" || rest[0] == filepath.Separator || dir == "/")
 }
 
-// resolve follows the links in as much of path as exists.
-func resolve(path string) string {
-	if resolved, err := filepath.EvalSymlinks(path); err == nil {
-		return resolved
-	}
-	if dir := filepath.Dir(path); dir != path {
-		return filepath.Join(resolve(dir), filepath.Base(path))
-	}
-	return path
-}
+func resolve(path string) string { return disk.Resolve(path) }
 
 func isFolder(path string) bool {
 	info, err := os.Stat(path)

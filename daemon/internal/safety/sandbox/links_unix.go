@@ -8,9 +8,6 @@ import (
 	"strings"
 )
 
-// maxLinks is how many links Linux follows in one path.
-const maxLinks = 40
-
 // trail follows an absolute path as the kernel would, and goes on past what does not exist.
 // It gives the links on the way, and where it ends.
 func (known links) trail(path string) (passed []string, end string) {

@@ -8,8 +8,8 @@ import (
 	"strings"
 )
 
-// maxFollowed is how many links a [Sight] follows in one path.
-const maxFollowed = 40
+// maxLinks is how many links Linux follows in one path.
+const maxLinks = 40
 
 // Sight is the machine as one command would find it, for tools that read without starting one.
 // Its paths are absolute, and spelled as that command would.
@@ -82,7 +82,7 @@ func (s *Sight) Follow(file string) (end string, err error) {
 			end = next
 			continue
 		}
-		if followed++; followed > maxFollowed {
+		if followed++; followed > maxLinks {
 			return "", errors.New("leads through a loop of links")
 		}
 		if file = link + "/" + file; path.IsAbs(link) {

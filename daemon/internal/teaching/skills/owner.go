@@ -12,6 +12,7 @@ import (
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
+	"plato/daemon/internal/host/disk"
 	"plato/daemon/internal/host/textfile"
 	"plato/daemon/internal/safety/guard"
 	"plato/protocol"
@@ -99,7 +100,7 @@ func (l lock) damaged() string {
 // Owned returns why a file may not be written, with the ways on, if it belongs to a skill that is not the user's own.
 func (p Places) Owned(absolutePath string) (denial string) {
 	file := filepath.Clean(absolutePath)
-	spellings := []string{file, resolve(file)}
+	spellings := []string{file, disk.Resolve(file)}
 	for _, s := range p.shelves() {
 		for _, folder := range s.holding(spellings) {
 			if denial := s.denial(folder, p.locks()); denial != "" {
@@ -112,7 +113,7 @@ func (p Places) Owned(absolutePath string) (denial string) {
 
 // holding returns the shelf's folders, existing or not, that a file is in, also by way of a link.
 func (s shelf) holding(spellings []string) (folders []string) {
-	tops := []string{s.path(), resolve(s.path())}
+	tops := []string{s.path(), disk.Resolve(s.path())}
 	for _, file := range spellings {
 		for _, top := range tops {
 			if covers(top, file) && len(file) > len(top) {
@@ -122,7 +123,7 @@ func (s shelf) holding(spellings []string) (folders []string) {
 	}
 	slots, _ := s.slots()
 	for _, slot := range slots {
-		if slot.linked && covers(resolve(filepath.Join(s.path(), slot.name)), spellings[len(spellings)-1]) {
+		if slot.linked && covers(disk.Resolve(filepath.Join(s.path(), slot.name)), spellings[len(spellings)-1]) {
 			if _, ok := s.target(slot.name); ok {
 				folders = append(folders, slot.name)
 			}
@@ -151,7 +152,7 @@ func (s shelf) target(folder string) (string, bool) {
 	if err == nil && !info.IsDir() {
 		_, _, err = s.load(folder)
 	}
-	return resolve(full), err == nil
+	return disk.Resolve(full), err == nil
 }
 
 func covers(top, file string) bool {
@@ -191,8 +192,8 @@ func (p Places) OwnedFolders() (folders []string) {
 		if len(slots) == 0 {
 			continue
 		}
-		ls, root := p.locks(), resolve(p.Root)
-		overlaps := covers(root, resolve(s.path())) || covers(resolve(s.path()), root)
+		ls, root := p.locks(), disk.Resolve(p.Root)
+		overlaps := covers(root, disk.Resolve(s.path())) || covers(disk.Resolve(s.path()), root)
 		for _, slot := range slots {
 			if !overlaps && !slot.linked {
 				continue

@@ -5,10 +5,10 @@ import (
 	"fmt"
 	"io/fs"
 	"path"
-	"path/filepath"
 	"strings"
 	"unicode/utf8"
 
+	"plato/daemon/internal/host/disk"
 	"plato/daemon/internal/host/textfile"
 	"plato/daemon/internal/teaching/frontmatter"
 	"plato/daemon/internal/teaching/markdown"
@@ -79,7 +79,7 @@ func open(skill protocol.Skill) (textfile.Folder, error) {
 	switch {
 	case skill.Layer == protocol.LayerBundled:
 		return textfile.Folder{}, fs.ErrNotExist
-	case skill.Layer == protocol.LayerWorkspace && resolve(skill.Path) != skill.Path:
+	case skill.Layer == protocol.LayerWorkspace && disk.Resolve(skill.Path) != skill.Path:
 		return textfile.Folder{}, errors.New("its folder has become a link")
 	}
 	return textfile.Folder{Path: skill.Path, Confined: true}, nil
@@ -140,15 +140,4 @@ func otherFiles(skill protocol.Skill) (files []string, complete bool) {
 		}
 	}
 	return files, true
-}
-
-// resolve follows the links in as much of a path as exists.
-func resolve(file string) string {
-	if target, err := filepath.EvalSymlinks(file); err == nil {
-		return target
-	}
-	if parent := filepath.Dir(file); parent != file {
-		return filepath.Join(resolve(parent), filepath.Base(file))
-	}
-	return file
 }

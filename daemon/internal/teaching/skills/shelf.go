@@ -12,6 +12,7 @@ import (
 	"unicode/utf8"
 
 	"plato/daemon/internal/config"
+	"plato/daemon/internal/host/disk"
 	"plato/daemon/internal/host/textfile"
 	"plato/daemon/internal/teaching/frontmatter"
 	"plato/protocol"
@@ -135,7 +136,7 @@ func (s shelf) load(folder string) (skill protocol.Skill, notices []string, err 
 		if err != nil {
 			return skill, nil, err
 		}
-		skill.Path = filepath.Join(resolve(s.top.Path), target)
+		skill.Path = filepath.Join(disk.Resolve(s.top.Path), target)
 	}
 	if !utf8.ValidString(folder) || !utf8.ValidString(skill.Path) {
 		return skill, nil, errors.New("its path is not UTF-8; rename it")

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"plato/daemon/internal/host/disk"
 	"plato/daemon/internal/host/proc"
 )
 
@@ -76,13 +77,9 @@ func gitFolderOf(top string) (folder string, known bool) {
 	if info, err := os.Lstat(folder); err == nil && info.IsDir() {
 		return "", textOf(from(folder, "commondir")) == ""
 	}
-	named, found := strings.CutPrefix(strings.TrimSpace(textOf(folder)), "gitdir: ")
-	own, err := filepath.EvalSymlinks(from(top, named))
-	if !found || err != nil {
-		return "", false
-	}
-	folder, err = filepath.EvalSymlinks(from(own, strings.TrimSpace(textOf(from(own, "commondir")))))
-	return folder, err == nil && (own == folder || filepath.Dir(own) == filepath.Join(folder, "worktrees"))
+	own, linked := disk.GitLink(top, textOf(folder))
+	folder = disk.GitCommon(own)
+	return folder, linked && (own == folder || filepath.Dir(own) == filepath.Join(folder, "worktrees"))
 }
 
 // textOf gives nothing for what is no regular file, and only a stamp for a large one.

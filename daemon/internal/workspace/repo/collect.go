@@ -15,6 +15,7 @@ import (
 
 	"github.com/natefinch/atomic"
 
+	"plato/ledger"
 	"plato/protocol"
 )
 
@@ -102,7 +103,7 @@ func (v *Vault) sweep(needed func(kept string) bool) error {
 	clear(v.inherited)
 	onTheWay := map[string]bool{} // receipts that the ledger may not have yet
 	for name, n := range v.own {
-		onTheWay[hashOf(n.receipt(name))] = true
+		onTheWay[ledger.BlobHash(n.receipt(name))] = true
 	}
 	return errors.Join(
 		v.prune(notesFolder, func(name string) bool { return v.own[name] != nil }),

@@ -11,6 +11,7 @@ import (
 
 	"github.com/go-json-experiment/json"
 
+	"plato/ledger"
 	"plato/protocol"
 )
 
@@ -31,7 +32,7 @@ type note struct {
 	failure error
 }
 
-func nameOf(key string) string { return hashOf([]byte(key)) }
+func nameOf(key string) string { return ledger.BlobHash([]byte(key)) }
 
 // receipt stands in the ledger for the snapshot from before a command. Its hash names the hold.
 func (n *note) receipt(name string) []byte {
@@ -188,11 +189,11 @@ func (v *Vault) After(key string, checkouts []string) (changes []protocol.Reposi
 		changes[i].Doubt = n.Doubt
 		if onlyAdds := c.Kind == protocol.RepositoryCreated || c.Before == "" && c.After != ""; !onlyAdds {
 			receipt = n.receipt(name)
-			changes[i].Kept = hashOf(receipt)
+			changes[i].Kept = ledger.BlobHash(receipt)
 		}
 	}
 	if receipt != nil {
-		err = v.hold(hashOf(receipt), n.Before, worthOf(changes))
+		err = v.hold(ledger.BlobHash(receipt), n.Before, worthOf(changes))
 	}
 	return changes, receipt, errors.Join(err, v.writeNote(name, n))
 }

@@ -15,6 +15,7 @@ import (
 
 	"plato/daemon/internal/host/lazy"
 	"plato/daemon/internal/workspace/watch"
+	"plato/ledger"
 )
 
 const (
@@ -159,7 +160,7 @@ func allNames(dir *os.Root) (map[string]*watch.Dirt, error) {
 
 // link keeps an object without copying it, where the file system allows.
 func (s *scan) link(dir *os.Root, name, path string, info fs.FileInfo) (string, error) {
-	key := hashOf(fmt.Appendf(nil, "%s %d %d", path, info.Size(), info.ModTime().UnixNano()))
+	key := ledger.BlobHash(fmt.Appendf(nil, "%s %d %d", path, info.Size(), info.ModTime().UnixNano()))
 	err := os.Link(filepath.Join(dir.Name(), name), s.path(key))
 	if kept, missing := os.Lstat(s.path(key)); missing == nil {
 		if os.SameFile(kept, info) || errors.Is(err, fs.ErrExist) && kept.Size() == info.Size() {

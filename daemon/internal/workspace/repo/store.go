@@ -12,6 +12,8 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+
+	"plato/ledger"
 )
 
 var (
@@ -43,11 +45,6 @@ type store struct {
 	failure error
 	// parsed, unless it is nil, remembers the refs of git folders by their keys.
 	parsed map[string]map[string]string
-}
-
-func hashOf(content []byte) string {
-	sum := sha256.Sum256(content)
-	return hex.EncodeToString(sum[:])
 }
 
 func (s *store) path(key string) string { return filepath.Join(s.dir, key) }
@@ -98,7 +95,7 @@ func (s *store) putListing(entries listing) (string, error) {
 func (s *store) load(key string) (entries listing, err error) {
 	encoded, err := os.ReadFile(s.path(key))
 	switch {
-	case errors.Is(err, fs.ErrNotExist), err == nil && hashOf(encoded) != key:
+	case errors.Is(err, fs.ErrNotExist), err == nil && ledger.BlobHash(encoded) != key:
 		return nil, errDamaged
 	case err != nil:
 		return nil, err

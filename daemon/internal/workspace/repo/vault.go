@@ -194,18 +194,15 @@ func (v *Vault) scanTop(ctx context.Context, path string, old entry, news map[st
 // linkedTo returns the git folder outside the workspace that its .git file names, and the name of its HEAD there.
 // A command may have written the file, so the other end must agree.
 func (v *Vault) linkedTo(file entry) (common, head string) {
-	own, linked := strings.CutPrefix(v.read(file), "gitdir: ")
-	if !linked {
+	root := disk.Follow(v.root, ".")
+	own, linked := disk.GitLink(root, v.read(file))
+	if !linked || disk.Within(root, own) {
 		return "", ""
 	}
-	own, root := resolve(v.root, own), resolve(v.root, ".")
-	if own == "" || disk.Within(root, own) {
-		return "", ""
-	}
-	if filepath.Base(filepath.Dir(own)) == "worktrees" && resolve(own, disk.ReadSmall(filepath.Join(own, "gitdir"))) == filepath.Join(root, ".git") {
+	if filepath.Base(filepath.Dir(own)) == "worktrees" && disk.Follow(own, disk.ReadSmall(filepath.Join(own, "gitdir"))) == filepath.Join(root, ".git") {
 		return filepath.Dir(filepath.Dir(own)), "worktrees/" + filepath.Base(own) + "/HEAD"
 	}
-	if found := worktreeSetting().FindStringSubmatch(disk.ReadSmall(filepath.Join(own, "config"))); found != nil && resolve(own, found[1]) == root {
+	if found := worktreeSetting().FindStringSubmatch(disk.ReadSmall(filepath.Join(own, "config"))); found != nil && disk.Follow(own, found[1]) == root {
 		return own, "HEAD"
 	}
 	return "", ""
@@ -213,11 +210,3 @@ func (v *Vault) linkedTo(file entry) (common, head string) {
 
 // worktreeSetting is how a submodule's git folder names its checkout.
 var worktreeSetting = lazy.Regexp(`(?m)^\s*worktree = "?([^"\n]+)`)
-
-func resolve(base, path string) string {
-	if path = strings.TrimRight(path, "\r\n"); !filepath.IsAbs(path) {
-		path = filepath.Join(base, path)
-	}
-	resolved, _ := filepath.EvalSymlinks(path) // empty for what is not there
-	return resolved
-}

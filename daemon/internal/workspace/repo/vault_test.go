@@ -149,6 +149,7 @@ func TestOtherKindsOfCheckout(t *testing.T) {
 		w.sh("git -C ../main reset -q HEAD^")
 		w.equal("the undo", standings(w.undo(w.run("git branch -qD topic; rm .git"))), "removed undone, ref undone")
 		w.equal("afterwards", w.state(), before)
+		w.equal("its own branch", standings(w.undo(w.run("git commit -q --allow-empty -m mine; rm .git"))), "removed undone, ref conflict")
 	})
 	t.Run("a submodule", func(t *testing.T) {
 		w := newWorld(t, "mkdir ../lib; (cd ../lib; "+history+"); git init -q; git -c protocol.file.allow=always submodule -q add ../lib deps/lib; git -C deps/lib branch own")

@@ -44,7 +44,7 @@ func newSelection(paths []string) (selection, error) {
 		if !filepath.IsLocal(file) {
 			return nil, protocol.Errorf(protocol.CodeMalformedRequest, "%.200q is not in the workspace; give a path relative to its top", file)
 		}
-		s = append(s, path.Clean(file))
+		s = append(s, path.Clean(filepath.ToSlash(file)))
 	}
 	return s, nil
 }

@@ -138,14 +138,19 @@ func tell(lead string, sentences []string) string {
 	if len(sentences) == 0 {
 		return ""
 	}
-	var told []string
-	for _, sentence := range sentences[:min(len(sentences), maxToldChanges)] {
-		told = append(told, fmt.Sprintf("%q", sentence))
+	return "[" + lead + ": " + QuoteSome(sentences, maxToldChanges) + "]"
+}
+
+// QuoteSome lists the first texts for a sentence, and counts the rest.
+func QuoteSome(texts []string, limit int) string {
+	var listed []string
+	for _, text := range texts[:min(len(texts), limit)] {
+		listed = append(listed, fmt.Sprintf("%q", text))
 	}
-	if more := len(sentences) - len(told); more > 0 {
-		told = append(told, fmt.Sprintf("and %d more", more))
+	if more := len(texts) - len(listed); more > 0 {
+		listed = append(listed, fmt.Sprintf("and %d more", more))
 	}
-	return "[" + lead + ": " + strings.Join(told, ", ") + "]"
+	return strings.Join(listed, ", ")
 }
 
 func (p *repositoryPlan) carryOut() (err error) {

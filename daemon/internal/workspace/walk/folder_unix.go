@@ -62,11 +62,8 @@ func (f Folder) isRegular(name string) bool {
 	return unix.Fstatat(f.fd, name, &stat, unix.AT_SYMLINK_NOFOLLOW) == nil && stat.Mode&unix.S_IFMT == unix.S_IFREG
 }
 
-// entries gives as many as could be read.
-func (f Folder) entries() []fs.DirEntry {
-	entries, _ := f.file.ReadDir(-1)
-	return entries
-}
+// Entries gives as many as could be read, with their names and types alone. It works once.
+func (f Folder) Entries() ([]fs.DirEntry, error) { return f.file.ReadDir(-1) }
 
 // Names lists the folder, in order. It works once.
 func (f Folder) Names() ([]string, error) {

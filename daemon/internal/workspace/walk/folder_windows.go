@@ -44,11 +44,8 @@ func (f Folder) isRegular(name string) bool {
 	return err == nil && info.Mode().IsRegular()
 }
 
-// entries gives as many as could be read.
-func (f Folder) entries() []fs.DirEntry {
-	entries, _ := fs.ReadDir(f.root.FS(), ".")
-	return entries
-}
+// Entries gives as many as could be read.
+func (f Folder) Entries() ([]fs.DirEntry, error) { return fs.ReadDir(f.root.FS(), ".") }
 
 // Names lists the folder, in order.
 func (f Folder) Names() ([]string, error) {

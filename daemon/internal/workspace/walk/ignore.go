@@ -2,10 +2,8 @@ package walk
 
 import (
 	"io"
-	"os"
 	"slices"
 	"strings"
-	"syscall"
 
 	"github.com/bmatcuk/doublestar/v4"
 )
@@ -43,15 +41,6 @@ func (f *Rules) In(dir Folder, prefix string, has func(name string) bool, last *
 	if last != nil && last.parent == f && last.prefix == prefix && last.text == text {
 		return last
 	}
-	return f.parse(prefix, text)
-}
-
-// with lays the rules of the file prefix+name, if there are any, over f.
-func (f *Rules) with(root *os.Root, prefix, name string) *Rules {
-	return f.parse(prefix, strings.TrimPrefix(readRules(root, prefix+name), byteOrderMark))
-}
-
-func (f *Rules) parse(prefix, text string) *Rules {
 	var rules []rule
 	for line := range strings.Lines(text) {
 		if r, ok := parseRule(line); ok {
@@ -133,22 +122,7 @@ var gitSyntax = strings.NewReplacer(
 	"[:lower:]", "a-z", "[:upper:]", "A-Z", "[:blank:]", " \t", "[:space:]", " \t-\r",
 )
 
-// readRules gives the start of a regular file, or nothing. Like git, it does
-// not follow a link.
-func readRules(root *os.Root, name string) string {
-	if info, err := root.Lstat(name); err != nil || !info.Mode().IsRegular() {
-		return ""
-	}
-	file, err := root.OpenFile(name, os.O_RDONLY|syscall.O_NONBLOCK, 0)
-	if err != nil {
-		return ""
-	}
-	defer file.Close()
-	text, _ := io.ReadAll(io.LimitReader(file, maxRulesBytes))
-	return string(text)
-}
-
-// readRules is like the function, for a path below f on which no name is a link.
+// readRules gives the start of a regular file below f, or nothing. Like git, it does not follow a link.
 func (f Folder) readRules(name string) string {
 	if first, rest, nested := strings.Cut(name, "/"); nested {
 		child, err := f.Enter(first)

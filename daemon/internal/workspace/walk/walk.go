@@ -59,7 +59,10 @@ func Files(ctx context.Context, root *os.Root, dir string, options Options, visi
 	prefix, f := "", filter{}
 	if dir != "." {
 		for name := range strings.SplitSeq(dir, "/") {
-			f.rules = f.rules.with(root, prefix, excludeName).with(root, prefix, ignoreName)
+			if above, err := Open(root, prefix+"."); err == nil {
+				f.rules = f.rules.In(above, prefix, func(string) bool { return true }, nil)
+				above.Close()
+			}
 			f.off = f.off || f.rules.Ignores(prefix+name, name, true)
 			prefix += name + "/"
 		}
@@ -96,7 +99,7 @@ func (f filter) ignores(path, name string, isDir bool) bool {
 // enter walks and closes a folder. Its prefix is empty or ends in a slash.
 func (w *walker) enter(dir Folder, prefix string, f filter, nested bool) {
 	defer dir.Close()
-	entries := dir.entries()
+	entries, _ := dir.Entries() // a part is still of use
 	slices.SortFunc(entries, func(a, b fs.DirEntry) int { return strings.Compare(a.Name(), b.Name()) })
 	has := func(name string) bool {
 		return slices.ContainsFunc(entries, func(e fs.DirEntry) bool { return e.Name() == name })
