@@ -24,7 +24,7 @@ func (p *BlameParams) validate() error {
 	case p.To != 0 && p.To < p.From:
 		return errors.New(`member "to" must not be less than "from"`)
 	}
-	return nil
+	return p.Env.validate()
 }
 
 // Blame says who wrote each line.

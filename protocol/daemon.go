@@ -1,7 +1,5 @@
 package protocol
 
-import "fmt"
-
 const maxClientNameBytes = 80
 
 // HelloParams checks that a client has reached the daemon it meant.
@@ -12,12 +10,7 @@ type HelloParams struct {
 	Client string `json:"client,omitzero"`
 }
 
-func (p *HelloParams) validate() error {
-	if len(p.Client) > maxClientNameBytes {
-		return fmt.Errorf(`member "client" may be at most %d bytes long`, maxClientNameBytes)
-	}
-	return nil
-}
+func (p *HelloParams) validate() error { return atMost("client", p.Client, maxClientNameBytes) }
 
 // HelloResult describes the daemon.
 type HelloResult struct {

@@ -47,6 +47,8 @@ type ApprovalRequested struct {
 	// GrantOptions are all the rules that may be saved, from narrow to wide. It is a pointer so that the event stays comparable.
 	GrantOptions *[]string `json:"grant_options,omitzero"`
 	Reach        Reach     `json:"reach,omitzero"`
+	// AllowedIn is a mode that session/mode can give the session, and that allows this call and its like inside the sandbox.
+	AllowedIn Mode `json:"allowed_in,omitzero"`
 }
 
 // Options are the rules that may be saved with the approval. A call that has none always asks.

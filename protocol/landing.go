@@ -29,6 +29,8 @@ func (p *DraftListParams) validate() error { return p.Env.validate() }
 // DraftsResult lists drafts.
 type DraftsResult struct {
 	Drafts []DraftSummary `json:"drafts"`
+	// Kept are the folders with what only closed drafts had. They stay until a person removes them.
+	Kept []string `json:"kept,omitzero"`
 }
 
 // DraftSummary is how a draft stands.

@@ -172,10 +172,11 @@ type PendingApproval struct {
 	ApprovalPreview string `json:"approval_preview,omitzero"`
 	// DiffPreview is a unified diff.
 	DiffPreview string `json:"diff_preview,omitzero"`
-	// Grant, GrantOptions and Reach are as in [ApprovalRequested].
+	// Grant, GrantOptions, Reach and AllowedIn are as in [ApprovalRequested].
 	Grant        string    `json:"grant,omitzero"`
 	GrantOptions *[]string `json:"grant_options,omitzero"`
 	Reach        Reach     `json:"reach,omitzero"`
+	AllowedIn    Mode      `json:"allowed_in,omitzero"`
 }
 
 // Options is as [ApprovalRequested.Options].

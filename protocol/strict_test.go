@@ -48,6 +48,7 @@ var paramsCases = []struct {
 	{protocol.RunStartParams{}, `{"question":"q","env":{"A=B":""}}`, `"env"`},
 	{protocol.RunStartParams{}, `{"question":"q","env":{"":""}}`, `"env"`},
 	{protocol.RunResumeParams{}, `{"run_id":"r","env":{"A":"\u0000"}}`, `"env"`},
+	{protocol.BlameParams{}, `{"path":"a.go","env":{"A=B":""}}`, `"env"`},
 	{protocol.MessageAppendParams{}, `{"message":""}`, `"message" may not be blank`},
 	{protocol.MessageAppendParams{}, `{"message":"m","key":"` + strings.Repeat("k", 256) + `"}`, ""},
 	{protocol.MessageAppendParams{}, `{"message":"m","key":"` + strings.Repeat("k", 257) + `"}`, `"key" may be at most 256`},

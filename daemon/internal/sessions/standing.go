@@ -49,7 +49,7 @@ func StandingAfter(run ledger.Run, backward iter.Seq2[protocol.Item, error]) (no
 			if !pastEnd {
 				now.Pending = &protocol.PendingApproval{
 					RunID: run.ID, ToolCallID: e.ToolCallID, ToolName: e.ToolName, Effect: e.Effect,
-					Reason: e.Reason, ApprovalPreview: e.ApprovalPreview, DiffPreview: e.DiffPreview, Grant: e.Grant, GrantOptions: e.GrantOptions, Reach: e.Reach,
+					Reason: e.Reason, ApprovalPreview: e.ApprovalPreview, DiffPreview: e.DiffPreview, Grant: e.Grant, GrantOptions: e.GrantOptions, Reach: e.Reach, AllowedIn: e.AllowedIn,
 				}
 			}
 		case *protocol.ToolCallProposed:

@@ -892,6 +892,7 @@ export type DraftUpdateResult = {
 
 export type DraftsResult = {
   drafts: Array<DraftSummary>;
+  kept?: Array<string>;
 };
 
 export type Effect = "read_only" | "workspace_write" | "network" | "external_side_effect" | "secret_access";
@@ -1179,6 +1180,7 @@ export type Page = {
 };
 
 export type PendingApproval = {
+  allowed_in?: Mode;
   approval_preview?: string;
   diff_preview?: string;
   effect: Effect;
@@ -1630,6 +1632,7 @@ export type View = {
 };
 
 export type ViewApproval = {
+  allowed_in?: Mode;
   approval_preview?: string;
   decided_by?: string;
   denial_reason?: string;
