@@ -244,20 +244,6 @@ func TestALargeIgnoredFolderIsALayer(t *testing.T) {
 	equal(t, "the copy that an unsandboxed command needed", readIn(run, "deps/added.js"), "added\n")
 }
 
-func TestAnEmptiedLayerCanBeRemoved(t *testing.T) {
-	t.Parallel()
-	f := byQuestion(t)
-	f.withDependencies()
-	if err := os.Remove(filepath.Join(f.options.Workspace.Root, "deps/lib/server.key")); err != nil {
-		t.Fatal(err)
-	}
-	run := f.draft("rm -r deps")
-	f.needsLayers(run)
-	contains(t, "the hint", told(f.lastRequest()), "repeat the command")
-	contains(t, "the second time", f.output(run, "rm -r deps && ls"), "hello.txt\n[exit code 0]")
-	equal(t, "the user's", f.read("deps/lib/index.js"), "original\n")
-}
-
 func TestADraftWithoutASandboxSaysSo(t *testing.T) {
 	t.Parallel()
 	f := serve(t, scripted.Steps(calls(shell("pwd")), says("done")), "[sandbox]\nenabled = false")
@@ -297,6 +283,17 @@ func TestTheSetUpCommandRunsOnceInTheSandbox(t *testing.T) {
 	f.askAndWait("pwd")
 	equal(t, "what it made", readIn(run, "made.txt")+f.read("made.txt")+f.read("../outside/x"), "made\n<absent><absent>")
 	f.verifies(run.SessionID)
+}
+
+func TestTheSetUpCommandWaitsWhileADraftIsLocked(t *testing.T) {
+	t.Parallel()
+	f := byQuestion(t, "[draft]\nsetup = 'echo made >> made.txt'")
+	f.commitAll()
+	run := call(f, protocol.RunStart, protocol.RunStartParams{Question: "pwd", Draft: true, RunOptions: protocol.RunOptions{Wait: true, Mode: protocol.ModeLocked}})
+	call(f, protocol.MessageAppend, protocol.MessageAppendParams{
+		SessionID: &run.SessionID, Message: "pwd", RunOptions: protocol.RunOptions{Wait: true, Mode: protocol.ModeAutonomous},
+	})
+	equal(t, "what it made", readIn(run, "made.txt"), "made\n")
 }
 
 func TestARepositorysSetUpCommandNeedsTrust(t *testing.T) {

@@ -15,6 +15,7 @@ import (
 )
 
 func TestAWiderOptionCoversLaterCalls(t *testing.T) {
+	t.Parallel()
 	f := serve(t, scripted.Steps(calls(
 		shell("touch 1.txt 2>&1 | tail -1"), shell("touch 2.txt"), editHello,
 		tool("file.write", `{"path":"new.txt","content":"x"}`), tool("file.write", `{"path":"plato.toml","content":"x"}`),
@@ -45,13 +46,14 @@ func TestAnEditByRedirectionIsJudgedAsAnEdit(t *testing.T) {
 	asking := []string{
 		"echo x > .claude/settings.json", "echo x > link", "echo x > .env", "echo x > frozen/a", "echo x > ../out", "echo x > li*",
 		"cd .claude && echo x > settings.json", "cd .claude; > settings.json", "echo x > a; rm hello.txt", "echo x > a; echo x > link",
+		"ln -s .claude/settings.json a; echo x > a",
 	}
-	all := []scripted.Call{shell("cat > new.txt <<'EOF'\n$one\nEOF"), shell("echo two >> new.txt && tail -1 new.txt"),
+	all := []scripted.Call{shell("cat > new.txt <<'EOF'\n$one\nEOF"), shell("echo two >> new.txt && tail -1 new.txt && ln new.txt same.txt"),
 		tool("shell.exec", `{"command":"echo x > settings.json","workdir":".claude"}`)}
 	for _, line := range asking {
 		all = append(all, shell(line))
 	}
-	f := serve(t, scripted.Steps(calls(all...), says("done")), "[policy]\nask = [\"file.write frozen\"]")
+	f := serve(t, scripted.Steps(calls(all...), says("done")), "[policy]\nask = [\"file.write frozen\"]\nallow = [\"shell.exec ln\"]")
 	f.needsSandbox()
 	f.write(".claude/settings.json", "{}")
 	if err := os.Symlink(".claude/settings.json", filepath.Join(f.options.Workspace.Root, "link")); err != nil {
@@ -66,10 +68,11 @@ func TestAnEditByRedirectionIsJudgedAsAnEdit(t *testing.T) {
 		equal(t, "all edits are offered", slices.Contains(asked.Options(), "file.write **"), false)
 		call(f, protocol.ApprovalDecide, protocol.ApprovalDecideParams{RunID: run.RunID, ToolCallID: asked.ToolCallID, Decision: protocol.DecisionDeny})
 	}
-	equal(t, "the file", f.read("new.txt"), "$one\ntwo\n")
+	equal(t, "the file", f.read("same.txt"), "$one\ntwo\n")
 }
 
 func TestAWaitingCallIsJudgedAgainWhenTheModeIsRaised(t *testing.T) {
+	t.Parallel()
 	f := serve(t, scripted.Steps(calls(editHello, tool("file.write", `{"path":"plato.toml","content":"x"}`)), says("ok")))
 	run := f.ask("go")
 	raise := protocol.SessionModeParams{SessionID: run.SessionID, Mode: protocol.ModeAutonomous}
@@ -84,6 +87,7 @@ func TestAWaitingCallIsJudgedAgainWhenTheModeIsRaised(t *testing.T) {
 }
 
 func TestAnAbsoluteGlobDoesNotLeadOutThroughALink(t *testing.T) {
+	t.Parallel()
 	f := serve(t, scripted.Echo)
 	f.needsSandbox()
 	root := f.options.Workspace.Root
@@ -97,6 +101,7 @@ func TestAnAbsoluteGlobDoesNotLeadOutThroughALink(t *testing.T) {
 
 // The commands are only judged. With -v, it lists those that would go unasked.
 func TestMostRealCommandsGoUnasked(t *testing.T) {
+	t.Parallel()
 	folder := os.Getenv("PLATO_TEST_COMMANDS")
 	if folder == "" {
 		t.Skip("set PLATO_TEST_COMMANDS to a folder with commands.jsonl")
@@ -124,5 +129,28 @@ func TestMostRealCommandsGoUnasked(t *testing.T) {
 	}
 	if t.Logf("%d of %d go unasked", unasked, total); unasked < 260 {
 		t.Error("at least 260 must")
+	}
+}
+
+func TestAnApprovalNamesTheModeThatWouldAllowIt(t *testing.T) {
+	t.Parallel()
+	for config, want := range map[string]string{"": "autonomous,autonomous,,,,", `max_mode = "suggesting"`: ",,,,,", "[sandbox]\nenabled = false": ",,,,,"} {
+		all := []scripted.Call{
+			editHello, shell("touch a"), tool("file.write", `{"path":"plato.toml","content":"x"}`), shell("rm hello.txt"),
+			tool("shell.exec", `{"command":"touch a","unsandboxed":true}`), tool("shell.exec", `{"command":"touch a","hosts":["a.test"]}`),
+		}
+		f := serve(t, scripted.Steps(calls(all...), says("done")), "[policy]\nask = [\"shell.exec rm\"]\n"+config)
+		if config == "" {
+			f.needsSandbox()
+		}
+		run := f.ask("go")
+		var modes []string
+		for i := range all {
+			asked := next[*protocol.ApprovalRequested](f, run.RunID, i+1)
+			modes = append(modes, string(asked.AllowedIn))
+			equal(t, "in the list", call(f, protocol.ApprovalsList, protocol.Empty{}).Approvals[0].AllowedIn, asked.AllowedIn)
+			f.decide(run.RunID, asked.ToolCallID, protocol.DecisionDeny, "")
+		}
+		equal(t, "with "+config, strings.Join(modes, ","), want)
 	}
 }

@@ -16,7 +16,6 @@ const poem = "one\ntwo\nthree\nfour\nfive\nsix\nseven\n"
 // drafting serves a repository whose model runs each question as a command, and resolves conflicts with mend.sh.
 func drafting(t *testing.T, config ...string) *fixture {
 	t.Helper()
-	t.Parallel()
 	f := serve(t, func(request *scripted.Request) scripted.Reply {
 		command := request.Question()
 		if strings.HasPrefix(command, "Resolve the conflicts") {
@@ -87,6 +86,7 @@ func exists(path string) bool {
 }
 
 func TestADraftLandsBesideTheUsersEditsAndCanBeUndone(t *testing.T) {
+	t.Parallel()
 	f := drafting(t)
 	run := call(f, protocol.RunStart, protocol.RunStartParams{Draft: true, RunOptions: protocol.RunOptions{Wait: true, Verify: []string{"true"}},
 		Question: "sed -i.log s/one/ONE/ poem.txt; git commit -qam first; mkdir -p bin node_modules/x; echo x | tee bin/run node_modules/x/y .mcp.json; chmod +x bin/run"})
@@ -124,6 +124,7 @@ func TestADraftLandsBesideTheUsersEditsAndCanBeUndone(t *testing.T) {
 }
 
 func TestALandingFollowsRenamesAndKinds(t *testing.T) {
+	t.Parallel()
 	f := drafting(t)
 	root := f.options.Workspace.Root
 	f.write("dos.txt", "a\r\nb\r\nc\r\nd\r\n")
@@ -146,6 +147,7 @@ func TestALandingFollowsRenamesAndKinds(t *testing.T) {
 }
 
 func TestAConflictLandsNothingUntilItIsResolved(t *testing.T) {
+	t.Parallel()
 	f := drafting(t)
 	f.write("image", "\x00base")
 	run := call(f, protocol.RunStart, protocol.RunStartParams{Draft: true, RunOptions: protocol.RunOptions{Wait: true, Verify: []string{"true"}},
@@ -178,6 +180,7 @@ func TestAConflictLandsNothingUntilItIsResolved(t *testing.T) {
 }
 
 func TestSomePathsLandAndTheDraftGoesOn(t *testing.T) {
+	t.Parallel()
 	f := drafting(t)
 	run := f.draft("sed -i.log s/one/ONE/ poem.txt; echo new >new.txt")
 	refused(f, protocol.DraftLand, protocol.DraftLandParams{SessionID: run.SessionID, Paths: []string{"typo"}}, protocol.CodeNotFound, "typo")
@@ -194,6 +197,7 @@ func TestSomePathsLandAndTheDraftGoesOn(t *testing.T) {
 }
 
 func TestWhatMayNotLand(t *testing.T) {
+	t.Parallel()
 	f := drafting(t)
 	root, outside := f.options.Workspace.Root, t.TempDir()
 	f.write("local.log", "the user's\n")
@@ -226,6 +230,7 @@ func TestAChangeInALayerIsNamedAndDoesNotLand(t *testing.T) {
 }
 
 func TestNoCommandIsBlamedForALanding(t *testing.T) {
+	t.Parallel()
 	f := drafting(t)
 	run := f.draft("mkdir made; echo new >made/new.txt; rm hello.txt")
 	other := call(f, protocol.RunStart, protocol.RunStartParams{Question: "echo begun | tee own.txt; until test -e made/new.txt; do sleep 0.05; done"})
@@ -239,6 +244,7 @@ func TestNoCommandIsBlamedForALanding(t *testing.T) {
 }
 
 func TestADiscardedDraftLosesNothing(t *testing.T) {
+	t.Parallel()
 	f := drafting(t)
 	run := f.draft(`echo more >>poem.txt; printf '\0' >image`)
 	session := protocol.SessionRef{SessionID: run.SessionID}
@@ -260,6 +266,7 @@ func TestADiscardedDraftLosesNothing(t *testing.T) {
 }
 
 func TestABranchHasTheDraftsWorkAndNamesTheUsers(t *testing.T) {
+	t.Parallel()
 	f := drafting(t)
 	f.edit("seven", "private")
 	f.write("notes.txt", "private\n")
@@ -288,6 +295,7 @@ func TestABranchHasTheDraftsWorkAndNamesTheUsers(t *testing.T) {
 }
 
 func TestABranchJoinsTheCommitsOfAnUpdate(t *testing.T) {
+	t.Parallel()
 	f := drafting(t)
 	run := f.draft("echo new >new.txt; git add .; git commit -qm mine")
 	f.edit("one", "ONE")
@@ -298,7 +306,22 @@ func TestABranchJoinsTheCommitsOfAnUpdate(t *testing.T) {
 	f.git("merge", "--ff-only", "work")
 }
 
+func TestABranchHeedsGitSettingsInTheEnvironment(t *testing.T) {
+	t.Parallel()
+	f := drafting(t)
+	run := f.draft("echo new >new.txt")
+	f.git("config", "core.splitIndex", "true")
+	call(f, protocol.DraftLand, protocol.DraftLandParams{SessionID: run.SessionID, Branch: "work", Env: protocol.Env{
+		"PATH": os.Getenv("PATH"), "HOME": t.TempDir(), "GIT_TEST_ASSUME_DIFFERENT_OWNER": "1", // as in a container
+		"GIT_CONFIG_COUNT": "3", "GIT_CONFIG_KEY_0": "safe.directory", "GIT_CONFIG_VALUE_0": "*",
+		"GIT_CONFIG_KEY_1": "user.name", "GIT_CONFIG_VALUE_1": "Me", "GIT_CONFIG_KEY_2": "user.email", "GIT_CONFIG_VALUE_2": "me@example.com",
+	}})
+	contains(t, "the branch", f.git("show", "work:new.txt"), "new")
+	equal(t, "parts of an index", len(must(filepath.Glob(filepath.Join(strings.TrimSpace(f.git("rev-parse", "--absolute-git-dir")), "sharedindex.*")))), 0)
+}
+
 func TestAWorktreeTaskLandsAndKeepsItsBranch(t *testing.T) {
+	t.Parallel()
 	f := drafting(t)
 	task := func() protocol.RunResult {
 		return call(f, protocol.TaskStart, protocol.TaskStartParams{

@@ -16,7 +16,7 @@ const reviewPause = 2 * time.Second
 // pauseAfter is the least time until the next push of a view, unless that brings an approval, a message or a run's end.
 // Text streams smoothly. Items that come faster than anyone reads go in batches, since drawing them slows the run.
 func pauseAfter(view protocol.View) time.Duration {
-	return min(max(time.Duration(len(view.Items))*10*time.Millisecond, time.Second/30), time.Second/4)
+	return min(max(time.Duration(len(view.Items))*10*time.Millisecond, time.Second/30), time.Second/2)
 }
 
 // viewSession answers with the latest items, the earlier ones, or the changes since a cursor, for which it may wait.

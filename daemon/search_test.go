@@ -11,7 +11,8 @@ import (
 func TestHitsLeadToTheirItems(t *testing.T) {
 	t.Parallel()
 	f := serve(t, scripted.Steps(
-		calls(tool("file.read", `{"path":"docs/walrus.md"}`), shell("echo narwhal > $(echo orca | tr o a).txt")),
+		calls(tool("file.read", `{"path":"docs/walrus.md"}`), shell("echo narwhal > $(echo orca | tr o a).txt"),
+			tool("shell.exec", `{"command":["echo","dugong"]}`)),
 		scripted.Reply{Deltas: []string{"It is a ", "manatee."}},
 	), "[policy]\nmode = 'autonomous'")
 	run := f.askAndWait("Which seal?")
@@ -21,6 +22,7 @@ func TestHitsLeadToTheirItems(t *testing.T) {
 	}
 	for query, want := range map[string]string{
 		"seal": "question User", "manatee": "answer Answer", "walrus.md": "path file.read", "narwhal": "command shell.exec", "arca.txt": "path shell.exec",
+		"dugong": "command shell.exec",
 	} {
 		hits := call(f, protocol.SessionsSearch, protocol.SearchParams{Query: query}).Hits
 		if len(hits) != 1 {

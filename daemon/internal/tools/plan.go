@@ -46,6 +46,8 @@ type Plan struct {
 	// Hosts are asked for in place of Network. Insists is set if no fewer will do than all.
 	Hosts   egress.List
 	Insists bool
+	// ToJob is set if Command is only sent to a job, which is running already.
+	ToJob bool
 	// Narrowed is set, with Profile, if Network was asked for and only the allowed hosts are given.
 	Narrowed bool
 	// Port, unless 0, is to be exposed to the user's browser.

@@ -78,7 +78,7 @@ func (r *run) prepare(ctx context.Context, call *machine.Call, judge func(machin
 	if fault == nil {
 		ruling = machine.Ruling{
 			Effect: p.Effect, Decision: p.Decision, Preview: p.Preview, Diff: p.Diff, Fingerprint: p.Fingerprint, Reach: p.Reach,
-			Grant: p.Grant, GrantOptions: p.GrantOptions,
+			Grant: p.Grant, GrantOptions: p.GrantOptions, AllowedIn: p.AllowedIn,
 		}
 	}
 	if r.stage(judge(r.rules(), call, ruling, fault)...); call.Cleared() {

@@ -13,6 +13,7 @@ import (
 	"plato/daemon/internal/run/setup"
 	"plato/daemon/internal/run/task"
 	"plato/daemon/internal/workspace/landing"
+	"plato/daemon/internal/workspace/site"
 	"plato/daemon/internal/workspace/worktree"
 	"plato/ledger"
 	"plato/protocol"
@@ -107,7 +108,10 @@ func (e *Engine) makeFolder(ctx context.Context, a *arrival, session *machine.Se
 	}
 	at := e.Sites.Enter(&folder.Worktree)
 	defer e.Sites.Leave(at)
-	if err := at.Furnish(ctx, true, options.LeaveOut); err != nil {
+	if options.Layered {
+		at.Sandbox.Prepare()
+	}
+	if err := at.Furnish(ctx, site.Need{}, options.LeaveOut); err != nil {
 		return folder, fmt.Errorf("could not be made: %w", err)
 	}
 	return folder, nil

@@ -92,6 +92,7 @@ type Ruling struct {
 	Grant        string
 	GrantOptions []string
 	Reach        protocol.Reach
+	AllowedIn    protocol.Mode
 }
 
 // Evaluated records a ruling, or the fault that kept the call from having one.
@@ -106,6 +107,7 @@ func (r *Run) Evaluated(rules Rules, call *Call, ruling Ruling, fault error) Eve
 	request := &protocol.ApprovalRequested{
 		ToolCallID: call.ID, ToolName: call.Tool, Effect: ruling.Effect, Reason: ruling.Decision.Reason,
 		ApprovalPreview: ruling.Preview, DiffPreview: ruling.Diff, Fingerprint: ruling.Fingerprint, Grant: ruling.Grant, Reach: ruling.Reach,
+		AllowedIn: ruling.AllowedIn,
 	}
 	if len(ruling.GrantOptions) > 0 {
 		request.GrantOptions = &ruling.GrantOptions

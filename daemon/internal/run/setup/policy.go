@@ -26,7 +26,11 @@ func (r *Resolver) Mode(s Setup, role machine.Role, chosen protocol.Mode) protoc
 
 // Terms are what a session's calls are judged by just now.
 func (r *Resolver) Terms(s Setup, session *machine.Session) toolbox.Terms {
-	return toolbox.Terms{Mode: r.Mode(s, session.Role, session.Mode), Grants: r.Grants.For(session.Owner()), Seen: session.Seen.Hash}
+	return toolbox.Terms{
+		Mode: r.Mode(s, session.Role, session.Mode), Grants: r.Grants.For(session.Owner()), Seen: session.Seen.Hash,
+		MayRise:  session.Parent == "" && r.Mode(s, session.Role, protocol.ModeAutonomous) == protocol.ModeAutonomous,
+		Attended: session.Attended(),
+	}
 }
 
 // Rules are what the record of a run's start keeps of its setup, for good.
@@ -37,7 +41,7 @@ func (r *Resolver) Rules(s Setup, session *machine.Session) *protocol.RunRules {
 		Sandbox: !c.Sandbox.Off(), Writable: c.Sandbox.Writable, AllowHosts: c.Sandbox.AllowHosts, Tools: c.Tools.Enabled, Verify: s.Verification(),
 		Answer: s.answerRules(),
 	}
-	if session.NeedsSetup() {
+	if session.NeedsSetup() && rules.Mode != protocol.ModeLocked { // where it would be denied, and count as done
 		rules.Setup = c.Draft.Setup
 	}
 	for _, rule := range c.Policy.Rules {

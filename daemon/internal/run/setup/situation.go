@@ -92,7 +92,7 @@ func (r *Resolver) sandboxFact(s Setup, role machine.Role, at *site.Site) string
 		}
 		writable = append(append([]string{own}, writable...), s.Config.Sandbox.Writable...)
 	}
-	network := "there is no network unless you ask"
+	network := `there is no network unless you ask, as an install must with "hosts"`
 	standing := policy.Policy{Hosts: egress.ListOf(s.Config.Sandbox.AllowHosts), Grants: r.Grants.For(role.Owner()), Contract: contract}.StandingHosts()
 	if len(standing) > 0 {
 		network = "without asking, they reach only " + tools.Clip(standing.String(), 400)

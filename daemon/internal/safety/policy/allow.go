@@ -10,19 +10,20 @@ import (
 // permission is an allow rule, or a grant that is read as one.
 type permission struct {
 	Rule
-	name string
+	name    string
+	granted bool
 }
 
 // permissions are those for a call's tool.
 func (p Policy) permissions(call Call) (held []permission) {
 	for _, rule := range p.Rules {
 		if rule.Verdict == protocol.VerdictAllow && rule.covers(call.Tool) {
-			held = append(held, permission{rule, rule.String()})
+			held = append(held, permission{rule, rule.String(), false})
 		}
 	}
 	for _, grant := range p.Grants {
 		for _, rule := range p.rulesOf(grant, call.Class) {
-			held = append(held, permission{rule, grantName(grant)})
+			held = append(held, permission{rule, grantName(grant), true})
 		}
 	}
 	return held
@@ -72,6 +73,9 @@ func (one permission) starts(c command, at place, held []permission) bool {
 	if !one.leads(words) || isRelativeProgram(words[0]) && !at.atStart() && !slices.ContainsFunc(held, permitsCd) {
 		return false
 	}
+	if one.granted && addsPackages(one.Words, words) {
+		return false
+	}
 	var inside script
 	inside.readInside(words, 0)
 	return all(inside.commands, func(nested []string) bool {
@@ -81,7 +85,18 @@ func (one permission) starts(c command, at place, held []permission) bool {
 }
 
 func (one permission) leads(words []string) bool {
+	if one.granted {
+		return hasPrefix(words, one.Words)
+	}
 	return one.Words != nil && len(words) >= len(one.Words) && slices.Equal(words[:len(one.Words)], one.Words)
+}
+
+// hasPrefix reports whether a command starts with a grant's words, of which one such as "test*" names a family of scripts.
+func hasPrefix(words, prefix []string) bool {
+	return prefix != nil && len(words) >= len(prefix) && slices.EqualFunc(words[:len(prefix)], prefix, func(word, wanted string) bool {
+		stem, family := strings.CutSuffix(wanted, "*")
+		return word == wanted || family && strings.HasPrefix(word, stem) && bareWord().MatchString(word)
+	})
 }
 
 func permitsCd(one permission) bool { return len(one.Words) > 0 && one.Words[0] == "cd" }

@@ -2,6 +2,7 @@ package policy
 
 import (
 	"slices"
+	"strings"
 	"testing"
 
 	"plato/protocol"
@@ -72,10 +73,10 @@ func TestWhatIsOfferedCoversTheCall(t *testing.T) {
 	for text, wider := range map[string]string{
 		"make test 2>&1 | tail -5":              "shell.exec make test",
 		"make test":                             "shell.exec make test *",
-		"cd /ws/a && timeout 9 npm run lint -s": "shell.exec npm run lint",
+		"cd /ws/a && timeout 9 npm run lint -s": "shell.exec npm run lint\nshell.exec " + projectTools[0],
 		"git add -A && git commit -m 'a; b'":    "shell.exec git add; git commit",
-		"go vet ./... && go test -run X":        "shell.exec go test",
-		"uv run python -m pytest -x":            "shell.exec uv run python -m pytest",
+		"go vet ./... && go test -run X":        "shell.exec go test\nshell.exec " + projectTools[4],
+		"uv run python -m pytest -x":            "shell.exec uv run python -m pytest\nshell.exec " + projectTools[6],
 		"npx tsc --noEmit":                      "shell.exec npx tsc",
 		"bash ci/all.sh quick":                  "shell.exec bash ci/all.sh",
 		"./ci/all.sh quick":                     "shell.exec ./ci/all.sh",
@@ -89,7 +90,7 @@ func TestWhatIsOfferedCoversTheCall(t *testing.T) {
 	} {
 		p := newPolicy(t, protocol.ModeSuggesting, "allow shell.exec go vet")
 		asked := p.Judge(callOf(text))
-		if want := slices.DeleteFunc([]string{asked.Grant, wider}, func(rule string) bool { return rule == "" }); asked.Grant == "" || !slices.Equal(asked.Options(), want) {
+		if want := slices.DeleteFunc(append([]string{asked.Grant}, strings.Split(wider, "\n")...), func(rule string) bool { return rule == "" }); asked.Grant == "" || !slices.Equal(asked.Options(), want) {
 			t.Errorf("%s: offered %q, want %q", text, asked.Options(), wider)
 		}
 		for _, rule := range asked.Options() {

@@ -12,6 +12,8 @@ import (
 // wordNetwork starts a grant of hosts, as in "network a.example, b.example". It is stored, so it never changes.
 const wordNetwork = "network"
 
+const registriesAre = ". The package registries are "
+
 // packageManagers are the programs for which the registries are offered in place of the whole network.
 var packageManagers = strings.Fields("npm npx pnpm yarn bun bunx pip pip3 uv uvx poetry pipenv go cargo mvn mvnw gradle gradlew")
 
@@ -24,6 +26,8 @@ func (p Policy) StandingHosts() egress.List {
 	for _, grant := range p.Grants {
 		if entries, found := strings.CutPrefix(grant.Rule, wordNetwork+" "); found {
 			hosts = hosts.With(egress.ListOf(strings.Split(entries, ","))...)
+		} else if grant.Pattern && strings.HasSuffix(grant.Rule, andRegistries) {
+			hosts = hosts.With(egress.Registries)
 		}
 	}
 	return hosts
@@ -41,8 +45,8 @@ func (c *Contract) allowsHosts() bool {
 	return c.Allows(ActionNetwork) || c.Allows(ActionEdit) && !slices.Contains(c.Forbidden, ActionNetwork)
 }
 
-// judgeCommand also decides which hosts a command reaches.
-func (p Policy) judgeCommand(call Call) Decision {
+// judgeReach decides a command, and which hosts it reaches.
+func (p Policy) judgeReach(call Call) Decision {
 	decision := p.judge(call)
 	if !call.Network && !call.Insists && len(call.Hosts) == 0 && decision.Sandbox == protocol.SandboxWorkspace && fetchesPackages(call.Command) {
 		return p.withRegistries(decision, call)
@@ -64,7 +68,7 @@ func (p Policy) judgeCommand(call Call) Decision {
 	switch {
 	case firstInstall:
 		decision.offer(wordNetwork + " " + egress.Registries.String())
-		decision.Reason += ". The package registries are " + p.registries().String()
+		decision.Reason += registriesAre + p.registries().String()
 	case denied && p.Contract.allowsHosts() && !p.Contract.Allows(ActionNetwork):
 		decision.Reason += `. A command that needs only some hosts can name them in "hosts" instead`
 	}
@@ -81,25 +85,34 @@ func installs(command string) bool {
 var fetching = lazy.Regexp(`^((npm|pnpm|yarn|bun) (install|i|ci|add|update)|(pip3?|python3? -m pip|uv pip|poetry|pipenv) install|` +
 	`(uv|poetry) (add|sync|lock)|go (get|mod (download|tidy))|cargo (add|fetch|update))( |$)`)
 
-func fetchesPackages(line string) bool {
+// routineFetch follows many an edit, and then mostly finds all that it needs in the cache.
+const routineFetch = "go mod tidy"
+
+func fetchesPackages(line string, except ...string) bool {
 	return slices.ContainsFunc(parse(line).commands, func(words []string) bool {
 		words = unwrapped(words)
-		return fetching().MatchString(programName(words[0])+" "+strings.Join(words[1:], " ")) && !givesAny(words, "--offline", "--no-index")
+		text := strings.Join(append([]string{programName(words[0])}, words[1:]...), " ")
+		return fetching().MatchString(text) && !slices.Contains(except, text) && !givesAny(words, "--offline", "--no-index")
 	})
 }
 
-// withRegistries has an install that must ask anyway ask for the registries too, which spares a second question.
-// One that is allowed gains nothing, and neither does one whose user has picked among the registries.
+// withRegistries has an install ask for the registries if it must ask anyway, which spares a second question,
+// or if only the mode allows it and a person will answer, which spares a failure. With nobody there, a question
+// would stop an install that the caches could serve.
 func (p Policy) withRegistries(decision Decision, call Call) Decision {
-	if decision.Decision == protocol.VerdictRequireApproval && p.Contract.allowsHosts() {
-		registries := p.registries()
-		if len(registries) > 0 && len(p.StandingHosts().Resolve(p.registries).Lacks(registries)) == len(registries) {
-			call.Hosts = egress.List{egress.Registries}
-		}
+	wouldFail := p.Attended && !p.Check && decision.Rule == modeRule(protocol.ModeAutonomous) && fetchesPackages(call.Command, routineFetch)
+	if (decision.Decision == protocol.VerdictRequireApproval || wouldFail) && p.offersRegistries() {
+		call.Hosts = egress.List{egress.Registries}
 	}
 	decision = p.withHosts(decision, call)
 	decision.Installs = decision.Hosts.Covers(egress.Registries)
 	return decision
+}
+
+// offersRegistries reports whether there are registries to offer. A user who has allowed any has picked among them.
+func (p Policy) offersRegistries() bool {
+	registries := p.registries()
+	return p.Contract.allowsHosts() && len(registries) > 0 && len(p.StandingHosts().Resolve(p.registries).Lacks(registries)) == len(registries)
 }
 
 // withHosts has a call ask for the hosts that it names and that are not allowed yet.

@@ -20,6 +20,8 @@ func TestWhichHostsACommandReaches(t *testing.T) {
 		command, hosts string
 		network        bool
 		insists        bool
+		attended       bool
+		check          bool
 		want           string
 	}{
 		"none by default":           {want: "allow, workspace [] "},
@@ -36,6 +38,12 @@ func TestWhichHostsACommandReaches(t *testing.T) {
 		"an install that is allowed": {command: "npm install", want: "allow, workspace [] "},
 		"a test is no install":       {mode: protocol.ModeSuggesting, command: "npm test", want: "require_approval, workspace [] shell.exec npm test"},
 
+		"attended, an install asks":   {attended: true, command: "npm install", want: "require_approval, workspace [registries, npm.test] network registries"},
+		"attended, once granted":      {attended: true, grant: "network registries", command: "npm i", want: "allow, workspace [registries, npm.test] "},
+		"attended, an offline one":    {attended: true, command: "npm ci --offline", want: "allow, workspace [] "},
+		"attended, a routine tidying": {attended: true, command: "go mod tidy && go test", want: "allow, workspace [] "},
+		"attended, a check":           {attended: true, check: true, command: "npm ci", want: "allow, workspace [] "},
+
 		"all, with none allowed":    {network: true, want: "require_approval, network [] "},
 		"all, at the first install": {network: true, command: "cd web && npm ci", want: "require_approval, network [] network registries"},
 		"all, by habit":             {network: true, config: "a.test", want: "allow, workspace [a.test] "},
@@ -50,6 +58,7 @@ func TestWhichHostsACommandReaches(t *testing.T) {
 	} {
 		p := Policy{
 			Mode: cmp.Or(c.mode, protocol.ModeAutonomous), Hosts: list(c.config), Grants: []protocol.Grant{{Rule: c.grant}}, Contract: c.contract,
+			Attended: c.attended, Check: c.check,
 			Registries: func() egress.List { return list("npm.test") }, LeadsOut: func(string) bool { return false },
 			Sandbox: func() Sandbox { return Sandbox{Present: true, Holds: true} },
 		}

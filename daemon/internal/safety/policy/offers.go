@@ -58,12 +58,18 @@ func (p Policy) rulesOf(grant protocol.Grant, class Class) (rules []Rule) {
 	}
 	for _, start := range p.confinements(false) {
 		if prefixes, found := strings.CutPrefix(grant.Rule, start); found {
-			for prefix := range strings.SplitSeq(strings.TrimSuffix(prefixes, " *"), "; ") {
+			for prefix := range strings.SplitSeq(strings.TrimSuffix(strings.TrimSuffix(prefixes, andRegistries), " *"), "; ") {
 				rules = append(rules, Rule{Verdict: protocol.VerdictAllow, Pattern: prefixes, Words: strings.Split(prefix, " ")})
 			}
 		}
 	}
 	return rules
+}
+
+// granting is the policy once a pattern has been saved.
+func (p Policy) granting(rule string) Policy {
+	p.Grants = append(slices.Clip(p.Grants), protocol.Grant{Rule: rule, Pattern: true})
+	return p
 }
 
 // wider gives the patterns that would allow a call and others like it. exact is the grant for the call alone.
@@ -78,8 +84,7 @@ func (p Policy) wider(call Call, script script, exact string) []string {
 			rule += " *"
 		}
 	}
-	p.Grants = append(slices.Clip(p.Grants), protocol.Grant{Rule: rule, Pattern: true})
-	if _, covered := p.allowing(call, script); !covered || rule == exact {
+	if _, covered := p.granting(rule).allowing(call, script); !covered || rule == exact {
 		return nil
 	}
 	return []string{rule}

@@ -71,7 +71,7 @@ func (p Policy) walk(line *plainLine, accept func(command, place) bool) bool {
 		}
 	}
 	visited.add(p.after(moves, ^uint(0)).folders...)
-	return !line.redirects() || p.Sandbox().Holds && all(line.outputs, p.isTemp) && all(line.inputs, visited.inBounds)
+	return !line.redirects() || p.Sandbox().Holds && (p.anyOutput || all(line.outputs, p.isTemp)) && all(line.inputs, visited.inBounds)
 }
 
 // after gives the place of the command at an offset. A cd before it may have failed, or been skipped, unless the command depends on it.

@@ -14,6 +14,8 @@ type plainLine struct {
 	commands []command
 	// inputs and outputs are the files that it redirects, but for /dev/null.
 	inputs, outputs []string
+	// opened holds, for each of those, the offset from which on a command starts only once the line has opened it for the last time.
+	opened map[string]uint
 }
 
 // command is a simple command's words, without their quotes.
@@ -37,7 +39,8 @@ func parsePlain(text string) *plainLine {
 	if err != nil {
 		return nil
 	}
-	line, plain := &plainLine{}, true
+	line, plain := &plainLine{opened: map[string]uint{}}, true
+	opens, pipeEnd := map[*syntax.Redirect]uint{}, uint(0)
 	syntax.Walk(file, func(node syntax.Node) bool {
 		switch node := node.(type) {
 		case *syntax.CallExpr:
@@ -48,13 +51,20 @@ func parsePlain(text string) *plainLine {
 			}
 		case *syntax.Word:
 			spellOut(text, node.Parts, false, knownValue)
+		case *syntax.BinaryCmd:
+			if node.Op == syntax.Pipe || node.Op == syntax.PipeAll { // its commands run side by side
+				pipeEnd = max(pipeEnd, node.End().Offset())
+			}
 		case *syntax.Stmt:
+			for _, redirect := range node.Redirs {
+				opens[redirect] = max(pipeEnd, node.Pos().Offset())
+			}
 			plain = plain && !node.Background && !node.Coprocess && !slices.ContainsFunc(node.Redirs, func(redirect *syntax.Redirect) bool {
 				return redirect.Op == syntax.RdrAll && node.Cmd != nil && node.Cmd.End().After(redirect.Pos()) // sh starts another command there
 			})
 		case *syntax.DblQuoted:
 			plain = plain && !node.Dollar
-		case nil, *syntax.File, *syntax.BinaryCmd, *syntax.Subshell, *syntax.TimeClause, *syntax.Redirect, *syntax.Assign, *syntax.Lit, *syntax.SglQuoted:
+		case nil, *syntax.File, *syntax.Subshell, *syntax.TimeClause, *syntax.Redirect, *syntax.Assign, *syntax.Lit, *syntax.SglQuoted:
 		default:
 			plain = false
 		}
@@ -73,7 +83,7 @@ func parsePlain(text string) *plainLine {
 		case *syntax.CallExpr:
 			plain = plain && line.addCall(node, sure[node])
 		case *syntax.Redirect:
-			plain = plain && (isPastedInput(text, node) || line.addRedirect(node))
+			plain = plain && (isPastedInput(text, node) || line.addRedirect(node, opens[node]))
 		}
 		return plain
 	})
@@ -95,7 +105,7 @@ func (l *plainLine) addCall(call *syntax.CallExpr, sureUntil uint) (plain bool) 
 	return c.words != nil && !slices.Contains(c.words, unknownWord) && all(call.Assigns, isHarmless)
 }
 
-func (l *plainLine) addRedirect(redirect *syntax.Redirect) (plain bool) {
+func (l *plainLine) addRedirect(redirect *syntax.Redirect, opens uint) (plain bool) {
 	target := literal(redirect.Word)
 	if target == unknownWord || redirect.N != nil && strings.HasPrefix(redirect.N.Value, "{") { // {name}> assigns
 		return false
@@ -111,7 +121,7 @@ func (l *plainLine) addRedirect(redirect *syntax.Redirect) (plain bool) {
 		return false
 	}
 	if target != "/dev/null" {
-		*files = append(*files, target)
+		*files, l.opened[target] = append(*files, target), max(l.opened[target], opens)
 	}
 	return true
 }

@@ -19,6 +19,8 @@ type Policy struct {
 	Contract *Contract
 	// Check is set if the call at hand is a check, whose command the user has chosen.
 	Check bool
+	// Attended is set if a person is known to answer the session's questions.
+	Attended bool
 	// Private is secret beyond what [guard.Secret] knows by name, and Protected
 	// likewise: the host's credentials, config files and hooks, where they lie in the workspace.
 	Private, Protected guard.Paths
@@ -35,6 +37,8 @@ type Policy struct {
 	// Hosts is [sandbox] allow_hosts, and Registries what its word for them stands for. That may be nil.
 	Hosts      egress.List
 	Registries func() egress.List
+
+	anyOutput bool // see [Policy.BesideEdits]
 }
 
 // Sandbox is what there is to confine a command with.
@@ -91,10 +95,15 @@ func (d Decision) Options() []string {
 	return append([]string{d.Grant}, d.Wider...)
 }
 
+// AsksByMode reports whether a call asks for no other cause than that the mode is suggesting.
+func (d Decision) AsksByMode() bool {
+	return d.Decision == protocol.VerdictRequireApproval && d.Rule == modeRule(protocol.ModeSuggesting)
+}
+
 // Judge decides a call.
 func (p Policy) Judge(call Call) Decision {
 	if call.Class == ClassCommand {
-		return p.judgeCommand(call)
+		return p.withToolchain(p.judgeReach(call), call)
 	}
 	return p.judge(call)
 }

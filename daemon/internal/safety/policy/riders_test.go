@@ -175,3 +175,30 @@ func TestAHereDocumentIsInputIfNothingInItCanRun(t *testing.T) {
 		}
 	}
 }
+
+// The allowed command turns "new" into a link, so a redirection that is opened after it would write a file that was never judged.
+func TestAnEditBesideAnAllowedCommandWritesOnlyWhatWasJudged(t *testing.T) {
+	g := newPlayground(t)
+	g.run(`printf '#!/bin/sh\nln -sf b new\n' > "$TMPDIR/allowed"`)
+	edits := func(line string) []string {
+		return g.policy.EditsOf(commandOf(line), g.policy.Judge(commandOf(line))).Files
+	}
+	for line, isEdit := range map[string]bool{
+		"cat > new <<'E'\nx\nE\nallowed 2>&1 | tail -1": true, "echo x > new && cd sub && allowed > /tmp/log": true, "allowed > new": true, "ls | sort > new; allowed": true,
+		"allowed; echo x > new": false, "(sleep 1; echo x > new) | allowed": false, "echo x > new; allowed; echo x > new": false, "echo x > new; ./spy": false,
+	} {
+		if got := edits(line); (got != nil) != isEdit {
+			t.Errorf("%q edits %q", line, got)
+		}
+	}
+	part := rapid.SampledFrom([]string{"allowed", "echo x > new", "echo x >> new", "allowed > new", "(ls; allowed) > new", "> new", "cd sub", "ls", "echo $? > new", "./spy"})
+	rapid.Check(t, func(t *rapid.T) {
+		line := part.Draw(t, "first")
+		for range rapid.IntRange(1, 3).Draw(t, "more") {
+			line = fmt.Sprintf(rapid.SampledFrom([]string{"%s; %s", "%s && %s", "%s | %s", "(%s) | %s", "%s || %s"}).Draw(t, "joint"), line, part.Draw(t, "next"))
+		}
+		if edits(line) != nil && g.changes("("+line+"); rm -f new sub/new") {
+			t.Fatalf("%s changed another file", line)
+		}
+	})
+}

@@ -82,11 +82,15 @@ func (s *script) read(line string, depth int) {
 	})
 }
 
-func (s *script) readCall(call *syntax.CallExpr, depth int) {
-	var words []string
+func literals(call *syntax.CallExpr) (words []string) {
 	for _, arg := range call.Args {
 		words = append(words, literal(arg))
 	}
+	return words
+}
+
+func (s *script) readCall(call *syntax.CallExpr, depth int) {
+	words := literals(call)
 	if words == nil {
 		return
 	}

@@ -31,7 +31,8 @@ type bubblewrap struct {
 	*loopback
 }
 
-func newBubblewrap(ctx context.Context, root string) (*bubblewrap, error) {
+// newBubblewrap tries it out, unless another sandbox has proven it.
+func newBubblewrap(ctx context.Context, root string, proven bool) (*bubblewrap, error) {
 	program, err := systemProgram(root, "bwrap")
 	if err != nil {
 		return nil, fmt.Errorf("%w; install the bubblewrap package", err)
@@ -41,6 +42,9 @@ func newBubblewrap(ctx context.Context, root string) (*bubblewrap, error) {
 		return nil, err
 	}
 	b := &bubblewrap{program, network}
+	if proven {
+		return b, nil
+	}
 	mounts := func() ([]string, error) {
 		return []string{"--dev", "/dev", "--proc", "/proc", "--perms", "0555", "--tmpfs", "/tmp"}, nil
 	}
@@ -153,7 +157,7 @@ func (b *bubblewrap) start(ctx context.Context, c proc.Command, plan func() ([]s
 	default:
 		outer = proc.Command{Path: b.program, Args: argv, Confine: scopeAbstractSockets}
 	}
-	outer.Dir, outer.Files = "/", append([]*os.File{options, report, gate}, outer.Files...)
+	outer.Dir, outer.Contained, outer.Files = "/", true, append([]*os.File{options, report, gate}, outer.Files...)
 	outer.Release = func() error {
 		args, err := plan()
 		if err == nil {

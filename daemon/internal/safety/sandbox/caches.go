@@ -39,19 +39,28 @@ const ownCaches = "plato-sandbox"
 // standIn replaces a folder that tools must write, but in which the user's own runs would find programs and settings.
 // It has links to what is in the real one, and whatever a command adds stays in it.
 type standIn struct {
-	name, variable, inHome string
+	name, variable string
+	// places are where the real one lies if the variable is not set.
+	places string
+	// tool, unless it is "", must be installed for the stand-in to be worth its time.
+	tool string
 	// linked are globs, and unlinked globs for the last name of what a command is to have its own of.
 	linked, unlinked string
 }
 
 var standIns = []standIn{
-	{"cache", "XDG_CACHE_HOME", ".cache", "*", ownCaches + ` bazel black deno fontconfig gopls helm jedi matplotlib mypy
+	{"cache", "XDG_CACHE_HOME", "$HOME/.cache", "", "*", ownCaches + ` bazel black deno fontconfig gopls helm jedi matplotlib mypy
 		pdm pip-tools pipenv pnpm pylint ruff sccache staticcheck typescript virtualenv zig`},
-	{"gradle", "GRADLE_USER_HOME", ".gradle", "caches gradle.properties init.d init.gradle* jdks/* wrapper/dists/*/*/*", "*.lck *.lock *.part"},
+	{"gradle", "GRADLE_USER_HOME", "$HOME/.gradle", "", "caches gradle.properties init.d init.gradle* jdks/* wrapper/dists/*/*/*", "*.lck *.lock *.part"},
+	{"hatch", "HATCH_DATA_DIR", "$XDG_DATA_HOME/hatch $HOME/.local/share/hatch", "hatch", "pythons/* env/virtual/*/*/*", ""},
+	{"pipenv", "WORKON_HOME", "$XDG_DATA_HOME/virtualenvs $HOME/.local/share/virtualenvs", "pipenv", "*", ""},
 }
 
+// throwaways are the variables for a folder in the home that a tool makes itself, and of which a command needs nothing that is there.
+var throwaways = []string{"SPAWN_WRAP_SHIM_ROOT", "PDM_LOG_DIR"}
+
 func (s standIn) original(env environment) []string {
-	return env.paths([]string{"$" + s.variable, "$HOME/" + s.inHome})
+	return env.paths(append([]string{"$" + s.variable}, strings.Fields(s.places)...))
 }
 
 func (l *layout) openCaches(env environment, home string) {
@@ -98,7 +107,14 @@ func (l *layout) openStandIns(env environment) {
 	}
 	defer root.Close()
 	l.set(dir, rule{access: writable})
+	l.lendHome(env, root)
+	for _, variable := range throwaways {
+		l.variables = append(l.variables, variable+"="+filepath.Join(dir, strings.ToLower(variable)))
+	}
 	for _, s := range standIns {
+		if s.tool != "" && !installed(s.tool, env) {
+			continue
+		}
 		if original := s.original(env); len(original) > 0 && l.access(resolve(original[0])) != writable && root.MkdirAll(s.name, 0o700) == nil {
 			l.link(s, root, original[0])
 			l.variables = append(l.variables, s.variable+"="+filepath.Join(dir, s.name))

@@ -21,15 +21,15 @@ var systemPrivate []string
 // sharedFolders are where programs meet: services' sockets and everyone's temp files.
 var sharedFolders = []string{"/tmp", "/run", "/var/run"}
 
-func chooseBackend(root string) (backend, Status) {
+func chooseBackend(o Options) (backend, Status) {
 	ctx, cancel := context.WithTimeout(context.Background(), probeTimeout)
 	defer cancel()
-	b, err := newBubblewrap(ctx, root)
+	b, err := newBubblewrap(ctx, o.Root, o.Apart != nil && o.Apart.Origin.Status().Holds)
 	if err == nil {
 		return b, Status{Kind: "bubblewrap", Holds: true}
 	}
 	fallback, status := fallBack(ctx, err)
-	if program, missing := systemProgram(root, "bwrap"); missing == nil {
+	if program, missing := systemProgram(o.Root, "bwrap"); missing == nil {
 		status.Mend = appArmorAdvice("/proc/sys/kernel/apparmor_restrict_unprivileged_userns", resolve(program))
 	}
 	return fallback, status

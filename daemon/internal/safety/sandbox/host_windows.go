@@ -19,7 +19,7 @@ var sharedFolders []string
 
 func newScratch() (*scratch, error) { return nil, errNoSandbox }
 
-func chooseBackend(string) (backend, Status) {
+func chooseBackend(Options) (backend, Status) {
 	return nil, Status{Kind: "none", Why: errNoSandbox.Error()}
 }
 

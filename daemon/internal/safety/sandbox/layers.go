@@ -4,15 +4,17 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"os"
 	"path/filepath"
 	"slices"
 	"sync"
+	"time"
 
-	"plato/daemon/internal/host/disk"
 	"plato/daemon/internal/workspace/worktree"
 )
+
+// maxMountAge bounds how long an overlay shows old files after a change that is too deep in the workspace's folder for its stamp, as pip's are.
+const maxMountAge = 10 * time.Second
 
 // mounter is a backend that can show one folder in another's place.
 type mounter interface {
@@ -34,6 +36,7 @@ type mounted struct {
 	layers         []layer
 	namespace, top *os.File
 	users          int
+	since          time.Time
 }
 
 // path leads the daemon to the root, with its layers.
@@ -78,7 +81,7 @@ func (s *Sandbox) useLayers(ctx context.Context) (m *mounted, release func(), er
 	g.mu.Lock()
 	defer g.mu.Unlock()
 	layers := s.presentLayers()
-	if g.current != nil && g.current.users == 0 && !slices.Equal(g.current.layers, layers) {
+	if g.current != nil && g.current.users == 0 && (!slices.Equal(g.current.layers, layers) || time.Since(g.current.since) > maxMountAge) {
 		g.unmount()
 	}
 	if len(layers) == 0 {
@@ -89,7 +92,7 @@ func (s *Sandbox) useLayers(ctx context.Context) (m *mounted, release func(), er
 		if !mounts {
 			return nil, nil, errors.New("only bubblewrap can show a layer")
 		}
-		m = &mounted{layers: layers}
+		m = &mounted{layers: layers, since: time.Now()}
 		if m.namespace, m.top, err = backend.mount(ctx, s.options.Root, layers); err != nil {
 			return nil, nil, fmt.Errorf("show the workspace's ignored folders through a layer: %w", err)
 		}
@@ -104,30 +107,12 @@ func (s *Sandbox) useLayers(ctx context.Context) (m *mounted, release func(), er
 	}, nil
 }
 
-// retireEmptied follows a command. One that removes a layer can only empty it, and the next finds an ordinary folder there.
-func (s *Sandbox) retireEmptied() {
+// KeepsRetired reports whether a layer that was retired is still mounted, as it is with all the others while a command uses them.
+func (s *Sandbox) KeepsRetired() bool {
 	g := &s.layering
 	g.mu.Lock()
 	defer g.mu.Unlock()
-	if g.current == nil || g.current.users > 0 {
-		return
-	}
-	for _, l := range g.current.layers {
-		// While the workspace's own is being installed afresh, it is not the command that has emptied it.
-		if now, _ := stampFolder(l.lower); l.lower != "" && now == l.stamp && isEmpty(filepath.Join(g.current.path(), l.Path)) && !isEmpty(l.lower) {
-			_ = l.Retire() // else it stays a layer, and an empty one
-		}
-	}
-}
-
-func isEmpty(dir string) bool {
-	folder, err := disk.OpenPlainly(dir)
-	if err != nil {
-		return false
-	}
-	defer folder.Close()
-	_, err = folder.Readdirnames(1)
-	return errors.Is(err, io.EOF)
+	return g.current != nil && g.current.users > 0 && len(g.current.layers) > len(s.presentLayers())
 }
 
 // OpenRoot opens the root as commands find it, with its layers. Unless it fails, done must follow, and closes it.

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"plato/daemon/internal/host/disk"
+	"plato/daemon/internal/host/proc"
 )
 
 var (
@@ -42,14 +43,7 @@ var (
 // environment is a list of NAME=value, in which a later value wins.
 type environment []string
 
-func (e environment) get(name string) string {
-	for _, entry := range slices.Backward(e) {
-		if key, value, _ := strings.Cut(entry, "="); key == name {
-			return value
-		}
-	}
-	return ""
-}
+func (e environment) get(name string) string { return proc.Getenv(e, name) }
 
 // paths expands the variable that each place may start with. One that is unset
 // or relative gives nothing, and a list gives a path for each of its entries.
@@ -67,13 +61,6 @@ func (e environment) paths(places []string) (paths []string) {
 		}
 	}
 	return paths
-}
-
-func without(env []string, names ...string) []string {
-	return slices.DeleteFunc(slices.Clone(env), func(entry string) bool {
-		name, _, _ := strings.Cut(entry, "=")
-		return slices.Contains(names, name)
-	})
 }
 
 // openFolders adds the workspace, the user's further folders and the caches.

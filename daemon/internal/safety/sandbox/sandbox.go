@@ -85,7 +85,7 @@ type drawing func() (env []string, err error)
 // Sandbox confines one daemon's commands. It is safe for concurrent use.
 type Sandbox struct {
 	options Options
-	choose  func(root string) (backend, Status)
+	choose  func(Options) (backend, Status)
 
 	probing  sync.Once
 	backend  backend // nil if there is none
@@ -129,7 +129,7 @@ func (s *Sandbox) Status() Status {
 			s.status = Status{Kind: "none", Why: err.Error()}
 			return
 		}
-		s.backend, s.status = s.choose(s.options.Root)
+		s.backend, s.status = s.choose(s.options)
 	})
 	return s.status
 }
@@ -137,15 +137,24 @@ func (s *Sandbox) Status() Status {
 // Expect says that a command with these rules is coming. If it is their first, the
 // search of the workspace starts now, beside whatever else has to precede the command.
 func (s *Sandbox) Expect(rules Rules) {
+	s.Prepare()
+	s.aside(func(ctx context.Context) { s.tree.prime(ctx, rules) })
+}
+
+// Prepare starts what every command needs, whatever its rules.
+func (s *Sandbox) Prepare() {
+	s.aside(func(ctx context.Context) {
+		if s.backend.network(ctx).Own {
+			_, _ = s.openGateway() // Run tries again
+		}
+	})
+}
+
+func (s *Sandbox) aside(work func(context.Context)) {
 	if ctx, leave, err := s.enter(context.Background()); err == nil { // else Run says so
 		go func() {
 			defer leave()
-			var opening sync.WaitGroup
-			defer opening.Wait()
-			if s.backend.network(ctx).Own {
-				opening.Go(func() { _, _ = s.openGateway() }) // Run tries again
-			}
-			s.tree.prime(ctx, rules)
+			work(ctx)
 		}()
 	}
 }
@@ -172,7 +181,6 @@ func (s *Sandbox) Run(ctx context.Context, c proc.Command, p Profile, output io.
 	if err != nil {
 		return 0, err
 	}
-	defer s.retireEmptied()
 	defer release()
 	// A path in the layout may be gone by the time it is mounted.
 	for range 3 {
@@ -194,7 +202,7 @@ func (s *Sandbox) attempt(ctx context.Context, c proc.Command, p Profile, layers
 			p.Masked(l.masked)
 		}
 		// These name what is out of reach.
-		env := without(c.Env, "XDG_RUNTIME_DIR", "SSH_AUTH_SOCK", "DBUS_SESSION_BUS_ADDRESS", "TMUX", "TMP", "TEMP", "GOTMPDIR")
+		env := proc.Without(c.Env, "XDG_RUNTIME_DIR", "SSH_AUTH_SOCK", "DBUS_SESSION_BUS_ADDRESS", "TMUX", "TMP", "TEMP", "GOTMPDIR")
 		return append(env, l.variables...), nil
 	}, output)
 	if !drawn {

@@ -52,7 +52,7 @@ func boundSockets() []string { return nil }
 // seatbelt confines with sandbox-exec.
 type seatbelt struct{ sharedNetwork }
 
-func chooseBackend(string) (backend, Status) {
+func chooseBackend(Options) (backend, Status) {
 	ctx, cancel := context.WithTimeout(context.Background(), probeTimeout)
 	defer cancel()
 	err := trial(func(c proc.Command, output io.Writer) (int, error) {

@@ -69,6 +69,29 @@ func TestToolsWriteStandInsAndLeaveTheUsersFoldersAlone(t *testing.T) {
 	})
 }
 
+func TestToolsThatKeepStateInTheHomeAreSentElsewhere(t *testing.T) {
+	eachBackend(t, func(w *world) {
+		w.host("mkdir -p ~/bin ~/.local/share/virtualenvs/old; touch ~/bin/pipenv")
+		w.env = append(w.env, "PATH="+w.base+"/home/bin:"+os.Getenv("PATH"))
+		w.allows(`mkdir -p "${SPAWN_WRAP_SHIM_ROOT:?}/.node-spawn-wrap-1" "${PDM_LOG_DIR:?}" "${WORKON_HOME:?}/new"; test -d $WORKON_HOME/old`)
+		w.refuses("touch $WORKON_HOME/old/x", "mkdir ~/.node-spawn-wrap-1")
+		w.host("test ! -e ~/.local/share/virtualenvs/new")
+	})
+}
+
+func TestToolsThatKnowOnlyHomeGetANewOneEachTime(t *testing.T) {
+	eachBackend(t, func(w *world) {
+		w.host("mkdir -p ~/.ssh ~/.cache/plato-sandbox/homes/2001-01-01/a; echo key >~/.ssh/id")
+		w.host(`echo '{"devDependencies": {"nyc": "^15.1.0"}}' >` + w.root + "/package.json")
+		w.refuses("mkdir ~/.node-spawn-wrap-1")
+		w.host("sed -i s/15.1/10.3/ " + w.root + "/package.json")
+		w.equal(w.allows("mkdir ~/.node-spawn-wrap-1 && git config user.name && rm ~/.gitconfig"), "T\n")
+		w.equal(w.allows("test ! -e ~/.node-spawn-wrap-1 && git config user.name"), "T\n")
+		w.refuses("cat ~/.ssh/id", "echo >>~/.gitconfig", "mkdir $BASE/home/.new")
+		w.host("test ! -e ~/.node-spawn-wrap-1 && test ! -e ~/.cache/plato-sandbox/homes/2001-01-01")
+	})
+}
+
 func TestAppArmorsRestrictionComesWithTheCommands(t *testing.T) {
 	sysctl := filepath.Join(t.TempDir(), "restrict")
 	for value, restricted := range map[string]bool{"0\n": false, "1\n": true} {

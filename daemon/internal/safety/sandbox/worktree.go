@@ -49,6 +49,7 @@ func (l *layout) keepApart(apart *Apart) {
 		l.set(apart.Borrowed(), rule{access: readable})
 	}
 	workspace := apart.Origin.options.Root
+	l.lendLFS(workspace, apart.BorrowedLFS())
 	for path, r := range l.rules {
 		if within(workspace, path) && r.access == writable {
 			l.set(path, rule{access: readable})
@@ -56,6 +57,19 @@ func (l *layout) keepApart(apart *Apart) {
 	}
 	if l.access(workspace) == writable {
 		l.set(workspace, rule{access: readable})
+	}
+}
+
+// lendLFS shows the workspace's LFS objects at another path, without which git would remove a large file that it is to restore.
+func (l *layout) lendLFS(workspace, at string) {
+	if l.cover == nil {
+		return
+	}
+	origin := &layout{root: workspace, scratch: l.scratch, survey: true, rules: map[string]rule{}}
+	for _, r := range origin.findRepositories([]string{workspace}) {
+		if objects := filepath.Join(r.common, "lfs", "objects"); isFolder(objects) && resolve(objects) == objects && os.MkdirAll(at, 0o700) == nil {
+			l.set(at, rule{replaced, objects})
+		}
 	}
 }
 

@@ -91,7 +91,7 @@ func newWorldIn(t testing.TB, parent, kind string) *world {
 	w.host(`printf '[user]\nname=T\nemail=t@example.com\n' >~/.gitconfig`)
 	w.Sandbox = New(Options{Root: w.root, Hide: []string{base + "/own"}})
 	if kind == "landlock" {
-		w.choose = func(string) (backend, Status) { return fallBack(t.Context(), errors.New("no bubblewrap")) }
+		w.choose = func(Options) (backend, Status) { return fallBack(t.Context(), errors.New("no bubblewrap")) }
 	}
 	t.Cleanup(func() { must(t, w.Close()) })
 	if status := w.Status(); status.Kind != kind {

@@ -4,7 +4,9 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"path/filepath"
 
+	"plato/daemon/internal/config"
 	"plato/daemon/internal/run/machine"
 	"plato/daemon/internal/run/setup"
 	"plato/daemon/internal/workspace/landing"
@@ -61,6 +63,9 @@ func (d Desk) Drafts(ctx context.Context, params protocol.DraftListParams) (resu
 		found[0], err = d.Ledger.Session(params.SessionID)
 	} else {
 		found, err = d.Ledger.Drafts(params.All)
+	}
+	if data := config.DataFolder(d.Setups.EnvOf(params.Env)); data != "" && params.SessionID == "" {
+		result.Kept = worktree.AllKept(data, filepath.Base(d.Setups.StateDir))
 	}
 	if result.Drafts = []protocol.DraftSummary{}; err != nil || len(found) == 0 {
 		return result, err

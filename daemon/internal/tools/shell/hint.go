@@ -7,6 +7,7 @@ import (
 	"unicode/utf8"
 
 	"plato/daemon/internal/host/lazy"
+	"plato/daemon/internal/host/proc"
 	"plato/daemon/internal/safety/guard"
 	"plato/daemon/internal/tools"
 	"plato/protocol"
@@ -20,7 +21,7 @@ var (
 		"behind a proxy", // all that is left of npm's report after a tail
 	}
 	readOnlySigns = []string{"read-only file system", "erofs"}
-	refusalSigns  = []string{"read-only file system", "erofs", "permission denied", "eacces", "operation not permitted", "resource busy"}
+	refusalSigns  = append([]string{"permission denied", "eacces", "operation not permitted", "resource busy"}, readOnlySigns...)
 	absenceSigns  = []string{"no such file", "enoent"}
 )
 
@@ -59,7 +60,7 @@ var (
 		`The sandbox keeps git's config read-only, so git set no upstream, remote or submodule, whatever else it says. ` +
 			`If that is needed, run the part that sets it (such as git branch -u, or git submodule init) with "unsandboxed": true, which asks the user.`}
 	hintLayer = hint{protocol.RefusalAccess, "a folder that is a mount point was not removed",
-		`A mount point cannot be removed or renamed. If this is one of your folder's large ignored ones and it is empty now, repeat the command: it has become an ordinary folder, unless a job is running.`}
+		`A mount point cannot be removed or renamed. If this is one of your folder's large ignored ones, repeat the command with "rm -rf FOLDER && " at its start, which can remove it.`}
 	// pyenv's pip and rbenv's gem end every install with this step.
 	hintShims = hint{protocol.RefusalAccess, "the sandbox keeps the version manager's shims read-only",
 		`The sandbox keeps the version manager's shims read-only. Only its rehash failed, and the step before it stands. ` +
@@ -114,10 +115,8 @@ func (c command) hintFor(output string, failed bool) hint {
 // namesHomesDotFile reports whether a text in lower case has a path such as those under which tools keep their state.
 func (c command) namesHomesDotFile(text string) bool {
 	outside := strings.ReplaceAll(text, strings.ToLower(c.Root)+"/", "")
-	return slices.ContainsFunc(c.Env, func(pair string) bool {
-		home, found := strings.CutPrefix(pair, "HOME=")
-		return found && home != "" && strings.Contains(outside, strings.ToLower(home)+"/.")
-	})
+	home := proc.Getenv(c.Env, "HOME")
+	return home != "" && strings.Contains(outside, strings.ToLower(home)+"/.")
 }
 
 // missesSecret reports whether a line names a secret file that could not be opened.

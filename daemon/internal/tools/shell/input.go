@@ -36,7 +36,7 @@ func (t *Jobs) planInput(c tools.Call, in execInput) (*tools.Plan, error) {
 		return nil, fmt.Errorf("the input, with the unfinished lines before it, is longer than %d bytes; write it to a file", maxCommandBytes)
 	}
 	p := &tools.Plan{Command: script + "\n" + j.command.text, Background: true, Unsandboxed: profile == nil, Network: profile != nil && profile.Network}
-	p.Hosts, p.Insists = j.command.pass().Allowed, true
+	p.Hosts, p.Insists, p.ToJob = j.command.pass().Allowed, true, true
 	p.Preview = fmt.Sprintf("# input for %s: %s\n%s", j.id, tools.OneLine(c.Masker.Clean(j.command.text)), strings.TrimSuffix(script, "\n"))
 	p.Fingerprint = c.Fingerprint("input", j.id, script)
 	p.Do = func(ctx context.Context, live tools.Live) (tools.Result, error) {

@@ -21,6 +21,10 @@ type Terms struct {
 	Seen func(workspacePath string) (hash string)
 	// Check is set if the call is one of the run's checks.
 	Check bool
+	// MayRise is set if a person could make the session autonomous.
+	MayRise bool
+	// Attended is as in [policy.Policy].
+	Attended bool
 }
 
 // Prepared is a call that has been planned, judged and confined, and has had no effect yet.
@@ -33,6 +37,8 @@ type Prepared struct {
 	Grant        string
 	GrantOptions []string
 	Reach        protocol.Reach
+	// AllowedIn is as in [protocol.ApprovalRequested].
+	AllowedIn protocol.Mode
 	// Delegation is the goal, risk and workdir of a subagent's call, which is never run here.
 	Delegation *protocol.Task
 	// Writes is set if [Prepared.Preserve] has something to do.
@@ -95,6 +101,12 @@ func (b *Box) Prepare(ctx context.Context, call protocol.ToolCall, terms Terms) 
 	}
 	if decision.Installs {
 		p.Fingerprint += ":registries"
+	}
+	if terms.MayRise && p.Reach == "" && decision.AsksByMode() && b.sandbox().Holds {
+		inForce.Mode = protocol.ModeAutonomous
+		if raised, err := b.judge(ctx, inForce, tool, plan); err == nil && raised.Decision == protocol.VerdictAllow {
+			p.AllowedIn = inForce.Mode
+		}
 	}
 	return p, nil
 }
@@ -161,13 +173,13 @@ func (b *Box) judge(ctx context.Context, inForce policy.Policy, tool tools.Tool,
 	if folder.Draft && tool.Class == policy.ClassOutside {
 		inForce = inForce.OnlyOwnGrants()
 	}
-	decision = inForce.JudgeParts(parts)
-	if edited := b.locate(inForce.EditsOf(whole, decision)); edited != nil {
-		if inForce, err = b.guardingWrites(ctx, inForce); err != nil {
-			return decision, err
-		}
-		decision = inForce.AsEdits(decision, edited)
+	if decision, err = b.asEdits(ctx, inForce, whole, inForce.JudgeParts(parts)); err != nil {
+		return decision, err
 	}
+	decision = inForce.BesideEdits(decision, whole, func(granted policy.Policy) bool {
+		then, err := b.asEdits(ctx, granted, whole, granted.Judge(whole))
+		return err == nil && then.Decision == protocol.VerdictAllow
+	})
 	decision = inForce.WithSecretFiles(decision, plan.SecretFiles)
 	switch {
 	case decision.Decision != protocol.VerdictRequireApproval || folder.Path == "":
@@ -179,6 +191,20 @@ func (b *Box) judge(ctx context.Context, inForce policy.Policy, tool tools.Tool,
 		decision.Reason = "in a draft: " + decision.Reason
 	}
 	return decision, nil
+}
+
+// asEdits judges what a command writes by redirection as a file tool's writes.
+func (b *Box) asEdits(ctx context.Context, inForce policy.Policy, call policy.Call, decision policy.Decision) (policy.Decision, error) {
+	edits := inForce.EditsOf(call, decision)
+	edited := b.locate(edits.Files)
+	if edited == nil {
+		return decision, nil
+	}
+	inForce, err := b.guardingWrites(ctx, inForce)
+	if err != nil {
+		return decision, err
+	}
+	return inForce.AsEdits(decision, edits, edited), nil
 }
 
 func reach(plan *tools.Plan, decision policy.Decision) protocol.Reach {

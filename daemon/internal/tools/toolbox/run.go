@@ -3,8 +3,12 @@ package toolbox
 import (
 	"context"
 	"fmt"
+	"path"
 
+	"plato/daemon/internal/safety/guard"
+	"plato/daemon/internal/safety/policy"
 	"plato/daemon/internal/tools"
+	"plato/daemon/internal/workspace/site"
 	"plato/daemon/internal/workspace/undo"
 	"plato/protocol"
 )
@@ -50,8 +54,8 @@ func (p *Prepared) Run(ctx context.Context, live func(stream, text string)) (out
 	if p.Decision.Decision == protocol.VerdictDeny || p.Delegation != nil {
 		return Outcome{Err: fmt.Errorf("%w: the call was denied, or is a subagent's", tools.ErrNotRun)}
 	}
-	if site := p.box.brief.Site; p.class.StartsProcess() && site.Worktree != "" {
-		if err := site.Furnish(ctx, p.plan.Profile != nil, p.box.LeftOut(site.Folder.Draft)); err != nil {
+	if at := p.box.brief.Site; p.class.StartsProcess() && at.Worktree != "" {
+		if err := at.Furnish(ctx, p.need(), p.box.LeftOut(at.Folder.Draft)); err != nil {
 			return Outcome{Err: fmt.Errorf("%w: %w", tools.ErrNotRun, err)}
 		}
 	}
@@ -75,6 +79,23 @@ func (p *Prepared) Run(ctx context.Context, live func(stream, text string)) (out
 	}
 	out.Result, out.Err = p.plan.Run(ctx, live)
 	return out
+}
+
+// need is what the call's process needs of the ignored folders.
+func (p *Prepared) need() site.Need {
+	at, profile, workdir := p.box.brief.Site, p.plan.Profile, p.box.workdir()
+	removals := func(root string) policy.Removals {
+		return policy.RemovalsOf(p.plan.Command, root, path.Join(root, workdir))
+	}
+	switch {
+	case p.plan.ToJob || profile != nil && profile.ReadOnly:
+		return site.Need{}
+	case profile == nil:
+		return site.Need{Unsandboxed: true, Removals: removals(at.Root)}
+	}
+	return site.Need{Removals: removals(at.Folder.SeenAt), Frozen: func(folder string) bool {
+		return profile.Rules.Freeze(folder) || workdir != "." && !guard.Paths{workdir}.Cover(folder)
+	}}
 }
 
 // lostRepositories tells the model what a command's output may hide: the sandbox keeps a few of git's files, so rm fails.

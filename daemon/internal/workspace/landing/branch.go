@@ -4,11 +4,12 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
 
+	"plato/daemon/internal/host/disk"
+	"plato/daemon/internal/workspace/worktree"
 	"plato/protocol"
 )
 
@@ -26,7 +27,7 @@ type branch struct {
 
 func (d *Draft) landAsBranch(ctx context.Context, req Request, record Recorder) (protocol.Landing, error) {
 	user, ref := d.repository(ctx), "refs/heads/"+req.Branch
-	if _, err := user.run("check-ref-format", ref); exitCode(err) != 0 || strings.HasPrefix(req.Branch, "-") || req.Branch == "HEAD" {
+	if _, err := user.run("check-ref-format", ref); worktree.ExitCode(err) != 0 || strings.HasPrefix(req.Branch, "-") || req.Branch == "HEAD" {
 		return protocol.Landing{}, protocol.Errorf(protocol.CodeMalformedRequest, "git takes no branch by the name %q; choose another", req.Branch)
 	}
 	b := &branch{Draft: d}
@@ -78,10 +79,7 @@ func (b *branch) locate(ctx context.Context) (err error) {
 	if err != nil {
 		return err
 	}
-	if !filepath.IsAbs(objects) {
-		objects = filepath.Join(b.Repository.Root, objects)
-	}
-	seen := []string{objects, b.folder.Borrowed()}
+	seen := []string{disk.Follow(b.Repository.Root, objects), b.folder.Borrowed()}
 	if b.Worktree.Draft {
 		seen = append(seen, b.ownObjects())
 	}
@@ -199,6 +197,9 @@ func (b *branch) publish(user git, ref string) error {
 	pack, err := b.git.spool(since(b.tip, known), "pack-objects", "--revs", "--stdout", "--quiet")
 	if err == nil {
 		_, err = user.feed(pack, "unpack-objects", "--strict", "-q")
+	}
+	if err == nil && b.Worktree.Draft {
+		err = b.deliverLFS(user, known)
 	}
 	if err == nil {
 		_, err = user.run("update-ref", "-m", "plato land", ref, b.tip, "")

@@ -161,16 +161,7 @@ func (d *Draft) whatIsLeft() (left []protocol.NotCovered) {
 }
 
 // names lists paths for a sentence.
-func names(paths []string) string {
-	var quoted []string
-	for _, file := range paths[:min(len(paths), maxNamed)] {
-		quoted = append(quoted, fmt.Sprintf("%q", file))
-	}
-	if more := len(paths) - len(quoted); more > 0 {
-		quoted = append(quoted, fmt.Sprintf("and %d more", more))
-	}
-	return strings.Join(quoted, ", ")
-}
+func names(paths []string) string { return undo.QuoteSome(paths, maxNamed) }
 
 func filesOf(changes []protocol.FileChange) (paths []string) {
 	for _, c := range changes {

@@ -3,7 +3,6 @@ package landing
 import (
 	"bufio"
 	"context"
-	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -67,18 +66,10 @@ func (g git) spool(input io.Reader, args ...string) (*os.File, error) {
 // commit resolves a name. It is "" if there is no such commit.
 func (g git) commit(name string) (string, error) {
 	id, err := g.run("rev-parse", "--verify", "--quiet", name+"^{commit}")
-	if exitCode(err) == 1 {
+	if worktree.ExitCode(err) == 1 {
 		return "", nil
 	}
 	return id, err
-}
-
-// exitCode is 0 unless git ran and failed.
-func exitCode(err error) int {
-	if exit, ok := errors.AsType[*worktree.ExitError](err); ok {
-		return exit.Code
-	}
-	return 0
 }
 
 // The modes in a tree.
@@ -167,8 +158,7 @@ func (g git) read(blobs []blob) ([]undo.File, error) {
 func (g git) index(tree string) (git, error) {
 	dir, err := g.draft.temp()
 	if err == nil {
-		// A part of a split index would be stored in the repository.
-		g = g.with("GIT_INDEX_FILE="+filepath.Join(dir, "index"), "GIT_CONFIG_COUNT=1", "GIT_CONFIG_KEY_0=core.splitIndex", "GIT_CONFIG_VALUE_0=false")
+		g = g.with("GIT_INDEX_FILE=" + filepath.Join(dir, "index"))
 		_, err = g.run("read-tree", tree)
 	}
 	return g, err

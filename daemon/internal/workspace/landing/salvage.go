@@ -94,6 +94,10 @@ func (s *salvage) look(ctx context.Context) (err error) {
 // isOnlyCopy takes a file that cannot be read for one.
 func (s *salvage) isOnlyCopy(file string, entry fs.DirEntry) bool {
 	if checkout, inGit, found := strings.Cut("/"+file+"/", "/.git/"); found {
+		if strings.HasPrefix(inGit, lfsObjects+"/") { // the commits that are kept only point to these
+			_, absent := os.Lstat(filepath.Join(s.Repository.Root, file))
+			return absent != nil && (checkout != "" || !s.bundled || slices.Contains(s.kept, bundleName))
+		}
 		if checkout == "" && s.bundled || !strings.HasPrefix(inGit, "objects/") || strings.HasPrefix(inGit, "objects/info/") {
 			return false
 		}

@@ -56,7 +56,7 @@ func (m merger) mergeText(ctx context.Context, base, ours, theirs undo.File) (me
 	if err == nil {
 		_, err = m.Repository.Run(ctx, worktree.Call{Args: args, Stdout: &text}) // a closed draft has no store
 	}
-	if code := exitCode(err); code > 0 && code < 128 { // it counts the conflicts
+	if code := worktree.ExitCode(err); code > 0 && code < 128 { // it counts the conflicts
 		conflict, err = "both sides changed the same lines", nil
 	}
 	return undo.FileOf(text.Bytes(), theirs.State.Mode, false), conflict, err

@@ -80,7 +80,7 @@ func (p *Pool) Enter(made *protocol.Worktree) *Site {
 	if s == nil {
 		folder := worktree.Repository{Root: p.home.Root}.Folder(*made)
 		s = p.newSite(made.Path, &sandbox.Apart{Origin: p.home.Sandbox, Folder: folder}, trackerOf(made.Path))
-		s.Worktree, s.Folder, s.workspace = s.Root, folder, p.home.Root
+		s.Worktree, s.Folder = s.Root, folder
 		s.Files, p.worktrees[s.Root] = files.NewStandIn(s.Root, made.SeenAt, s.Sandbox.OpenRoot), s
 	}
 	s.users++

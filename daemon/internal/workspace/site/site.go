@@ -5,12 +5,9 @@ package site
 
 import (
 	"context"
-	"fmt"
 	"os"
-	"slices"
 	"sync"
 
-	"plato/daemon/internal/safety/guard"
 	"plato/daemon/internal/safety/sandbox"
 	"plato/daemon/internal/tools/files"
 	"plato/daemon/internal/tools/shell"
@@ -31,8 +28,7 @@ type Site struct {
 	Sandbox    *sandbox.Sandbox
 	Tracker    *undo.Tracker
 
-	workspace string
-	filling   sync.Mutex
+	filling sync.Mutex
 
 	// The pool's lock guards these, which are for a worktree.
 	users   int
@@ -71,31 +67,4 @@ func (s *Site) Check() error {
 			"the draft's folder is gone, as after a landing or a discard (%v). Its diff and transcript stay; a new message goes on in a new copy", err)
 	}
 	return protocol.Errorf(protocol.CodeNotFound, "the task's worktree is gone (%v). Its diff and transcript stay; start a new task to go on", err)
-}
-
-// InLayer reports whether a file lies in a layer, where the tracker does not see it and the workspace keeps its original.
-func (s *Site) InLayer(file string) bool {
-	return slices.ContainsFunc(s.Folder.Layers(), func(l worktree.Layer) bool { return guard.Paths{l.Path}.Cover(file) })
-}
-
-// Furnish makes sure that a command will find the ignored folders. If it is to run outside the sandbox, or the
-// layers cannot be mounted, they are replaced by copies, which takes a while. leaveOut is as in [worktree.Options].
-func (s *Site) Furnish(ctx context.Context, sandboxed bool, leaveOut func(string) bool) error {
-	s.filling.Lock()
-	defer s.filling.Unlock()
-	if len(s.Folder.Layers()) == 0 {
-		return nil
-	}
-	shown, done, err := s.Sandbox.OpenRoot()
-	if err == nil {
-		defer done()
-		if sandboxed {
-			return nil
-		}
-	} else if shown, err = os.OpenRoot(s.workspace); err == nil {
-		defer shown.Close()
-	} else {
-		return fmt.Errorf("copy the workspace's ignored folders: %w", err)
-	}
-	return s.Folder.Fill(ctx, shown, leaveOut)
 }

@@ -1,6 +1,7 @@
 package worktree
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -10,22 +11,31 @@ import (
 	"path"
 	"slices"
 	"sync"
+	"syscall"
 	"time"
 
 	"plato/daemon/internal/workspace/walk"
 )
 
-// batchSize is how many of a folder's files one goroutine takes at a time.
-const batchSize = 64
+const (
+	// batchSize is how many of a folder's files one goroutine takes at a time.
+	batchSize = 64
+	// maxSmallBytes is the largest file that is copied through memory, which is quicker for one that could share little.
+	maxSmallBytes = 64 << 10
+	// noWait is for a pipe that has taken a file's place. It also spares the four calls in which Go would try the flag out.
+	noWait = syscall.O_NONBLOCK
+)
 
 // copier copies trees, on several goroutines. It keeps times, since builds go by them, and follows no link.
-// The kernel shares the content of a file where the file system can.
+// The kernel shares the content of a larger file where the file system can.
 type copier struct {
 	crew walk.Crew
 	ctx  context.Context
 	fail context.CancelCauseFunc
 	// takes picks what is copied. It is asked about a folder before what is in it.
 	takes func(path string, entry fs.DirEntry) bool
+	// made, if it is set, is shown the finished copy of each small file.
+	made func(path string, content []byte, copied *os.File)
 
 	mu         sync.Mutex
 	unreadable []string
@@ -33,7 +43,10 @@ type copier struct {
 
 // copyPaths copies files and folders to the same paths in another root. It passes over what goes meanwhile, and lists what may not be read.
 func copyPaths(ctx context.Context, from, to *os.Root, paths []string, takes func(string, fs.DirEntry) bool) (unreadable []string, err error) {
-	c := &copier{takes: takes}
+	return (&copier{takes: takes}).paths(ctx, from, to, paths...)
+}
+
+func (c *copier) paths(ctx context.Context, from, to *os.Root, paths ...string) (unreadable []string, err error) {
 	c.ctx, c.fail = context.WithCancelCause(ctx)
 	defer c.fail(nil)
 	c.crew.Run(func() {
@@ -75,7 +88,7 @@ func (c *copier) entry(from, to *os.Root, dir, name string, entry fs.DirEntry) {
 	case entry.IsDir():
 		c.note(file, c.folder(from, to, file, name))
 	case entry.Type().IsRegular():
-		c.note(file, copyFile(from, to, name))
+		c.note(file, c.file(from, to, file, name))
 	case entry.Type() == fs.ModeSymlink:
 		target, err := from.Readlink(name)
 		if err == nil {
@@ -91,13 +104,14 @@ func (c *copier) folder(fromParent, toParent *os.Root, dir, name string) error {
 		return err
 	}
 	defer from.Close()
-	listing, err := from.Open(".")
+	listing, err := walk.Open(from, ".")
 	if err != nil {
 		return err
 	}
-	info, statErr := listing.Stat()
-	entries, err := listing.ReadDir(-1)
-	if err := errors.Join(statErr, err, listing.Close()); err != nil {
+	entries, err := listing.Entries()
+	listing.Close()
+	info, statErr := from.Stat(".")
+	if err := errors.Join(err, statErr); err != nil {
 		return err
 	}
 	if err := toParent.Mkdir(name, info.Mode().Perm()|0o700); err != nil && !errors.Is(err, fs.ErrExist) {
@@ -132,8 +146,8 @@ func (c *copier) folder(fromParent, toParent *os.Root, dir, name string) error {
 	return toParent.Chtimes(name, time.Time{}, info.ModTime())
 }
 
-func copyFile(from, to *os.Root, name string) error {
-	source, err := from.OpenFile(name, openToRead, 0)
+func (c *copier) file(from, to *os.Root, file, name string) error {
+	source, err := from.OpenFile(name, os.O_RDONLY|noWait, 0)
 	if err != nil {
 		return err
 	}
@@ -145,20 +159,33 @@ func copyFile(from, to *os.Root, name string) error {
 	if clone(source, to, name) {
 		return nil
 	}
-	copied, err := to.OpenFile(name, os.O_WRONLY|os.O_CREATE|os.O_EXCL, info.Mode().Perm())
+	copied, err := to.OpenFile(name, os.O_WRONLY|os.O_CREATE|os.O_EXCL|noWait, info.Mode().Perm())
 	if err != nil {
 		return err
 	}
-	_, err = io.CopyN(copied, source, info.Size())
-	if errors.Is(err, io.EOF) { // it has shrunk meanwhile
-		err = nil
+	var content []byte
+	if info.Size() <= maxSmallBytes {
+		content = make([]byte, info.Size())
+		var read int
+		if read, err = io.ReadFull(source, content); read > 0 {
+			_, writeErr := copied.Write(content[:read])
+			err = cmp.Or(writeErr, err)
+		}
+	} else {
+		_, err = io.CopyN(copied, source, info.Size())
 	}
-	return errors.Join(err, copied.Close(), to.Chtimes(name, time.Time{}, info.ModTime()))
+	if errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) { // it has shrunk meanwhile
+		content, err = nil, nil
+	}
+	if err = errors.Join(err, to.Chtimes(name, time.Time{}, info.ModTime())); err == nil && content != nil && c.made != nil {
+		c.made(file, content, copied)
+	}
+	return errors.Join(err, copied.Close())
 }
 
-// copyFolder copies what is in one folder into another, which it makes if need be.
-func copyFolder(ctx context.Context, from, to string, takes func(string, fs.DirEntry) bool) (unreadable []string, err error) {
-	return between(from, to, func(from, to *os.Root) ([]string, error) { return copyPaths(ctx, from, to, []string{"."}, takes) })
+// all copies what is in one folder into another, which it makes if need be.
+func (c *copier) all(ctx context.Context, from, to string) (unreadable []string, err error) {
+	return between(from, to, func(from, to *os.Root) ([]string, error) { return c.paths(ctx, from, to, ".") })
 }
 
 func between(from, to string, work func(from, to *os.Root) ([]string, error)) ([]string, error) {

@@ -7,8 +7,6 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-const openToRead = os.O_RDONLY | unix.O_NONBLOCK
-
 // clone makes a file that shares another's content, mode and times, if the file system can.
 func clone(source *os.File, to *os.Root, name string) bool {
 	dir, err := to.Open(filepath.Dir(name))

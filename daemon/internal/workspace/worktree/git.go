@@ -2,6 +2,7 @@ package worktree
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -35,7 +36,15 @@ type ExitError struct {
 
 func (e *ExitError) Error() string { return fmt.Sprintf("git says: %.500s", e.Said) }
 
-// Run runs git in the workspace, with the user's config. It starts no hook or monitor and fetches nothing,
+// ExitCode is 0 unless git ran and failed.
+func ExitCode(err error) int {
+	if exit, ok := errors.AsType[*ExitError](err); ok {
+		return exit.Code
+	}
+	return 0
+}
+
+// Run runs git in the workspace, with the user's config. It starts no hook or monitor, fetches nothing and stores no part of a split index,
 // but a command that reads or writes the checkout's files runs its filters. The output comes with an [ExitError] too.
 func (r Repository) Run(ctx context.Context, call Call) (string, error) {
 	return r.runIn(ctx, r.Root, call)
@@ -53,18 +62,14 @@ func (r Repository) runIn(ctx context.Context, dir string, call Call) (string, e
 	if err != nil {
 		return "", err
 	}
-	env := slices.DeleteFunc(slices.Clone(r.Env), func(pair string) bool {
-		name, _, _ := strings.Cut(pair, "=")
-		return slices.Contains(elsewhere, name)
-	})
 	var output, said strings.Builder
 	if call.Stdout == nil {
 		call.Stdout = &output
 	}
 	code, err := proc.Command{
 		Path: program, Dir: dir, Stdin: call.Stdin, Stderr: &said,
-		Args: append([]string{"git", "-c", "core.hooksPath=" + os.DevNull, "-c", "core.fsmonitor=false"}, call.Args...),
-		Env:  slices.Concat(env, []string{"GIT_OPTIONAL_LOCKS=0", "GIT_NO_LAZY_FETCH=1"}, call.Env),
+		Args: append([]string{"git", "-c", "core.hooksPath=" + os.DevNull, "-c", "core.fsmonitor=false", "-c", "core.splitIndex=false"}, call.Args...),
+		Env:  slices.Concat(proc.Without(r.Env, elsewhere...), []string{"GIT_OPTIONAL_LOCKS=0", "GIT_NO_LAZY_FETCH=1"}, call.Env),
 	}.Run(ctx, call.Stdout)
 	if err == nil && code != 0 {
 		err = &ExitError{code, strings.TrimSpace(said.String())}

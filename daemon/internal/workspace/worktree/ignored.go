@@ -3,7 +3,6 @@ package worktree
 import (
 	"context"
 	"errors"
-	"fmt"
 	"io/fs"
 	"maps"
 	"math"
@@ -13,7 +12,6 @@ import (
 	"slices"
 	"strconv"
 
-	"plato/daemon/internal/host/disk"
 	"plato/daemon/internal/safety/guard"
 )
 
@@ -26,60 +24,6 @@ const (
 	// maxFolderBytes is for a folder where there can be none.
 	maxFolderBytes = 2 << 30
 )
-
-// Layer is a large ignored folder that is not copied. The sandbox shows the workspace's own in its place, and keeps all changes apart.
-type Layer struct {
-	// Path is relative to the folder, where it is an empty one.
-	Path string
-	// Dir is where the changes are kept.
-	Dir string
-}
-
-// Layers gives those that the folder has now.
-func (f Folder) Layers() (layers []Layer) {
-	if f.SeenAt == "" {
-		return nil
-	}
-	entries, _ := os.ReadDir(filepath.Join(f.store(), "layers")) // most have none
-	for _, entry := range entries {
-		dir := filepath.Join(f.store(), "layers", entry.Name())
-		if file := disk.ReadSmall(filepath.Join(dir, "path")); file != "" {
-			layers = append(layers, Layer{file, dir})
-		}
-	}
-	return layers
-}
-
-// Changes is the folder that takes what is written in the layer.
-func (l Layer) Changes() string { return filepath.Join(l.Dir, "changes") }
-
-// Retire leaves an ordinary folder in a layer's place. Its changes stay until the folder goes, since a job may still use them.
-func (l Layer) Retire() error { return os.Remove(filepath.Join(l.Dir, "path")) }
-
-// Fill replaces the layers by copies of what shown has in their places. leaveOut is as in [Options].
-func (f Folder) Fill(ctx context.Context, shown *os.Root, leaveOut func(string) bool) error {
-	to, err := os.OpenRoot(f.Path)
-	if err != nil {
-		return err
-	}
-	defer to.Close()
-	for _, layer := range f.Layers() {
-		left, _ := fs.ReadDir(to.FS(), layer.Path) // by a copy that was cut short
-		for _, entry := range left {
-			err = errors.Join(err, to.RemoveAll(path.Join(layer.Path, entry.Name())))
-		}
-		if err == nil {
-			_, err = copyPaths(ctx, shown, to, []string{layer.Path}, ignoredTaker(leaveOut))
-		}
-		if err == nil {
-			err = layer.Retire()
-		}
-		if err != nil {
-			return fmt.Errorf("copy %s into %s: %w", layer.Path, f.Path, err)
-		}
-	}
-	return nil
-}
 
 // ignoredTaker passes over a .git file, which would lead an editor's git to the user's repository.
 func ignoredTaker(leaveOut func(string) bool) func(string, fs.DirEntry) bool {

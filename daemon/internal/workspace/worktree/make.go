@@ -37,6 +37,7 @@ type making struct {
 
 	mu        sync.Mutex
 	sources   []string
+	copies    map[string]copyOf
 	ignored   map[string]bool
 	checkouts map[string]gitFolders
 	missing   []string
@@ -90,15 +91,20 @@ func (m *making) draft(ctx context.Context) error {
 	if err := os.Mkdir(m.folder.Path, 0o777); err != nil {
 		return err
 	}
-	if err := errors.Join(m.folder.makeStore(m.origin), m.findIgnored(ctx, ".", m.gitFolders)); err != nil {
-		return err
-	}
+	m.copies = map[string]copyOf{}
 	work, working := errgroup.WithContext(ctx)
-	work.Go(func() error { return m.copyCheckout(working, ".", m.gitFolders) })
 	work.Go(func() error {
-		unreadable, err := copyFolder(working, m.Root, m.folder.Path, func(file string, entry fs.DirEntry) bool {
-			return m.sort(working, file, entry)
-		})
+		if err := m.folder.makeStore(m.origin); err != nil {
+			return err
+		}
+		return m.copyCheckout(working, ".", m.gitFolders)
+	})
+	work.Go(func() error {
+		if err := m.findIgnored(working, ".", m.gitFolders); err != nil {
+			return err
+		}
+		sources := copier{made: m.noteCopy, takes: func(file string, entry fs.DirEntry) bool { return m.sort(working, file, entry) }}
+		unreadable, err := sources.all(working, m.Root, m.folder.Path)
 		m.miss("cannot be read", unreadable...)
 		return err
 	})
@@ -112,15 +118,22 @@ func (m *making) draft(ctx context.Context) error {
 			}
 		}
 	}
+	others, fresh, err := m.refresh()
+	if err != nil {
+		return err
+	}
+	var base string
 	work, working = errgroup.WithContext(ctx)
-	work.Go(func() error { return errors.Join(m.bringIgnored(working), m.settle(working, m.folder.Path)) })
-	based := m.folder // a copy, since m.folder is being read
+	work.Go(func() error { return m.bringIgnored(working) })
+	work.Go(func() error { return m.settle(working, m.folder.Path, fresh) })
 	work.Go(func() (err error) {
-		based.Base, err = based.commitBase(working, m.sources, m.head)
+		if base, err = m.folder.commitBase(working, others, m.head); err != nil && os.Remove(m.folder.baseIndex().file) == nil {
+			base, err = m.folder.commitBase(working, m.sources, m.head) // a partial clone's index may name blobs that it lacks
+		}
 		return err
 	})
-	err := work.Wait()
-	m.folder.Base = based.Base
+	err = work.Wait()
+	m.folder.Base = base
 	return err
 }
 

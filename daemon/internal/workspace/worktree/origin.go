@@ -2,11 +2,12 @@ package worktree
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
+
+	"golang.org/x/sync/errgroup"
 
 	"plato/daemon/internal/host/disk"
 	"plato/daemon/internal/host/proc"
@@ -26,37 +27,26 @@ type origin struct {
 type gitFolders struct{ own, common string }
 
 func (r Repository) inspect(ctx context.Context) (*origin, error) {
+	var asking errgroup.Group
+	var branch, config string
+	asking.Go(func() (err error) { branch, err = r.git(ctx, "branch", "--show-current"); return err })
+	asking.Go(func() (err error) { config, err = r.git(ctx, "config", "--null", "--list"); return err })
 	said, err := r.git(ctx, "rev-parse", "--show-prefix", "--absolute-git-dir", "--git-common-dir", "--show-object-format", "--verify", "--quiet", "HEAD")
-	lines := strings.Split(said, "\n")
-	switch exit, _ := errors.AsType[*ExitError](err); {
-	case err != nil && (exit == nil || exit.Code != 1) || len(lines) < 5: // 1 is for a HEAD with no commit
+	lines, others := strings.Split(said, "\n"), asking.Wait()
+	switch {
+	case err != nil && ExitCode(err) != 1 || len(lines) < 5: // 1 is for a HEAD with no commit
 		return nil, fmt.Errorf("needs a git repository, which `git init` makes: %w", err)
 	case lines[0] != "":
 		top := strings.TrimSuffix(filepath.ToSlash(r.Root)+"/", "/"+lines[0])
 		return nil, fmt.Errorf("needs the workspace to be the top of its git repository; start Plato in %s", top)
 	}
-	o := &origin{Repository: r, gitFolders: gitFolders{follow(r.Root, lines[1]), follow(r.Root, lines[2])}, objectFormat: lines[3], head: lines[4]}
-	if o.branch, err = r.git(ctx, "branch", "--show-current"); err != nil {
-		return nil, err
-	}
-	o.branch, o.config = strings.TrimSpace(o.branch), map[string]string{}
-	said, err = r.git(ctx, "config", "--null", "--list")
-	for _, entry := range fields(said) {
+	o := &origin{Repository: r, gitFolders: gitFolders{disk.Follow(r.Root, lines[1]), disk.Follow(r.Root, lines[2])}, objectFormat: lines[3], head: lines[4]}
+	o.branch, o.config = strings.TrimSpace(branch), map[string]string{}
+	for _, entry := range fields(config) {
 		key, value, _ := strings.Cut(entry, "\n")
 		o.config[key] = value
 	}
-	return o, err
-}
-
-// follow resolves a path that git, or one of its files, gives.
-func follow(base, path string) string {
-	if path = strings.TrimRight(path, "\r\n"); !filepath.IsAbs(path) {
-		path = filepath.Join(base, path)
-	}
-	if resolved, err := filepath.EvalSymlinks(path); err == nil {
-		return resolved
-	}
-	return filepath.Clean(path)
+	return o, others
 }
 
 // nested finds the git folders of a submodule or another repository in the workspace.
@@ -66,11 +56,8 @@ func (o *origin) nested(checkout string) (g gitFolders, found bool) {
 	if _, err := os.Lstat(filepath.Join(dir, ".git")); err != nil {
 		return g, false
 	}
-	g.own = follow(dir, ".git")
-	if target, linked := strings.CutPrefix(disk.ReadSmall(g.own), "gitdir: "); linked {
-		g.own = follow(dir, target)
-	}
-	g.common = follow(g.own, disk.ReadSmall(filepath.Join(g.own, "commondir")))
+	g.own, _ = disk.GitLink(dir, disk.ReadSmall(disk.Follow(dir, ".git")))
+	g.common = disk.GitCommon(g.own)
 	inside := func(path string) bool { return disk.Within(o.Root, path) || disk.Within(o.common, path) }
 	return g, inside(g.own) && inside(g.common)
 }
@@ -87,7 +74,7 @@ func (o *origin) excludes() string {
 		file = filepath.Join(proc.Getenv(o.Env, "HOME"), ".config", "git", "ignore")
 	}
 	own := strings.TrimPrefix(disk.ReadSmall(filepath.Join(o.common, "info", "exclude")), "\ufeff")
-	return disk.ReadSmall(follow(o.Root, file)) + "\n" + own
+	return disk.ReadSmall(disk.Follow(o.Root, file)) + "\n" + own
 }
 
 // ignoredIn lists the files and folders of a checkout that an ignore rule names, by their paths in the workspace.

@@ -26,7 +26,7 @@ func (o *origin) copyRepository(ctx context.Context, g gitFolders, to, borrowed 
 	takes := func(file string, _ fs.DirEntry) bool {
 		return !slices.Contains(notCopied, file) && path.Ext(file) != ".lock"
 	}
-	if _, err := copyFolder(ctx, g.own, to, takes); err != nil {
+	if _, err := (&copier{takes: takes}).all(ctx, g.own, to); err != nil {
 		return err
 	}
 	if g.common != g.own {
@@ -46,7 +46,7 @@ func (o *origin) copyRepository(ctx context.Context, g gitFolders, to, borrowed 
 	for _, name := range []string{"config", "config.worktree"} {
 		if config := filepath.Join(to, name); strings.Contains(disk.ReadSmall(config), "worktree") { // it may name the user's checkout
 			_, err := o.git(ctx, "config", "--file", config, "--unset-all", "core.worktree")
-			if exit, _ := errors.AsType[*ExitError](err); err != nil && (exit == nil || exit.Code != 5) { // 5 says that it did not
+			if err != nil && ExitCode(err) != 5 { // 5 says that it did not
 				return err
 			}
 		}
@@ -60,7 +60,7 @@ func (o *origin) copyRepository(ctx context.Context, g gitFolders, to, borrowed 
 var configEscaper = strings.NewReplacer(`\`, `\\`, `"`, `\"`, "\n", `\n`)
 
 // settle makes git behave in a draft as in the workspace. The user's name may come from a file that is included only there.
-func (o *origin) settle(ctx context.Context, draft string) error {
+func (o *origin) settle(ctx context.Context, draft string, indexIsFresh bool) error {
 	config := filepath.Join(draft, ".git", "config")
 	var text strings.Builder
 	text.WriteString(disk.ReadSmall(config) + "\n[core]\n\tbare = false\n[user]\n")
@@ -69,10 +69,10 @@ func (o *origin) settle(ctx context.Context, draft string) error {
 			fmt.Fprintf(&text, "\t%s = \"%s\"\n", key, configEscaper.Replace(value))
 		}
 	}
-	if err := errors.Join(os.RemoveAll(config), writeFile(config, text.String())); err != nil { // never through a link
+	if err := errors.Join(os.RemoveAll(config), writeFile(config, text.String())); err != nil || indexIsFresh { // never through a link
 		return err
 	}
-	// The index describes other inodes, so each git status would read every file. Nobody has approved a filter.
+	// Where the index still describes other inodes, each git status would read the files. Nobody has approved a filter.
 	var args []string
 	for key := range o.config {
 		if strings.HasPrefix(key, "filter.") && strings.Contains(key, "=") {
@@ -110,7 +110,7 @@ func borrow(ctx context.Context, g gitFolders, into string) error {
 	further.WriteString(disk.ReadSmall(list))
 	for line := range strings.Lines(disk.ReadSmall(filepath.Join(objects, "info", "alternates"))) {
 		if line = strings.TrimSpace(line); line != "" && line[0] != '#' {
-			further.WriteString(filepath.ToSlash(follow(objects, line)) + "\n")
+			further.WriteString(filepath.ToSlash(disk.Follow(objects, line)) + "\n")
 		}
 	}
 	return errors.Join(ctx.Err(), writeFile(list, further.String()))
@@ -131,7 +131,7 @@ func linkFiles(from, to string) (whole bool, err error) {
 			}
 			err := os.Link(filepath.Join(from, name), filepath.Join(to, name))
 			if err != nil && !errors.Is(err, fs.ErrExist) {
-				err = copyFile(source, target, name)
+				err = new(copier).file(source, target, name, name)
 			}
 			if errors.Is(err, fs.ErrNotExist) {
 				whole = false

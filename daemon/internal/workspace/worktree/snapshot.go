@@ -52,9 +52,14 @@ func (f Folder) makeStore(o *origin) error {
 	return err
 }
 
-// commitBase records the files that the folder starts with.
+// ownIndex starts as the base's, and then follows the folder's snapshots.
+const ownIndex = "index"
+
+func (f Folder) baseIndex() index { return index{f, f.Path, filepath.Join(f.gitDir(), ownIndex)} }
+
+// commitBase records the files that the folder starts with, which are these and any that the store's index already has.
 func (f Folder) commitBase(ctx context.Context, files []string, head string) (string, error) {
-	x := index{f, f.Path, filepath.Join(f.gitDir(), "index")}
+	x := f.baseIndex()
 	if err := x.update(ctx, "--add", slices.DeleteFunc(files, guard.Secret)); err != nil {
 		return "", err
 	}
@@ -74,7 +79,7 @@ func (f Folder) commitBase(ctx context.Context, files []string, head string) (st
 // The blobs are the bytes on disk, with no line end converted and no filter run. The files of a nested repository are in it like any others.
 // It reads only those that have changed since the last time, and is safe for concurrent use.
 func (f Folder) Snapshot(ctx context.Context) (tree string, err error) {
-	return f.snapshot(ctx, f.Path, "index")
+	return f.snapshot(ctx, f.Path, ownIndex)
 }
 
 // SnapshotWorkspace is [Folder.Snapshot] of the user's own files. The first one reads them all.

@@ -23,7 +23,11 @@ import (
 	"plato/protocol"
 )
 
-const storeSuffix = ".store"
+const (
+	storeSuffix = ".store"
+	// These lie in Plato's data folder.
+	draftsFolder, tasksFolder = "drafts", "worktrees"
+)
 
 // Folder is a draft's or a task's. One without a base has no store.
 type Folder struct {
@@ -38,6 +42,9 @@ func (f Folder) store() string { return f.Path + storeSuffix }
 
 // Borrowed is the folder of objects that a draft's repositories read, besides their own.
 func (f Folder) Borrowed() string { return filepath.Join(f.store(), "borrowed") }
+
+// BorrowedLFS is where Git LFS looks for content that a draft's repository lacks, given [Folder.Borrowed]. Only the sandbox shows any there.
+func (f Folder) BorrowedLFS() string { return filepath.Join(f.store(), "lfs", "objects") }
 
 // Spare is an empty folder, on which the sandbox can show a task's repository.
 func (f Folder) Spare() string { return filepath.Join(f.store(), "repository") }
@@ -66,12 +73,12 @@ func (f Folder) Remove() error {
 
 func (f Folder) removeFromGit(name string) error {
 	common, err := f.repository.git(context.Background(), "rev-parse", "--git-common-dir")
-	if _, none := errors.AsType[*ExitError](err); none {
+	if ExitCode(err) != 0 {
 		return nil // what is no repository has no worktree
 	} else if err != nil {
 		return err
 	}
-	root, err := os.OpenRoot(follow(f.repository.Root, common))
+	root, err := os.OpenRoot(disk.Follow(f.repository.Root, common))
 	if err != nil {
 		return err
 	}
@@ -107,9 +114,9 @@ func sweep(parent string) {
 
 // Plan says where a folder will be, under Plato's data folder, so that the intent can be noted before anything is made.
 func (r Repository) Plan(data, workspaceID, id string, draft bool) (planned protocol.Worktree, err error) {
-	kind, name := "worktrees", "task-"+id
+	kind, name := tasksFolder, "task-"+id
 	if draft {
-		kind, name = "drafts", "draft-"+id
+		kind, name = draftsFolder, "draft-"+id
 	}
 	parent := filepath.Join(data, kind, workspaceID)
 	if draft && disk.Within(r.Root, parent) {

@@ -1,0 +1,62 @@
+package daemon
+
+import (
+	"fmt"
+	"testing"
+
+	"plato/conformance/scripted"
+	"plato/protocol"
+)
+
+// installing has a model that takes some steps and then installs, without naming a host, from a registry at site.
+func installing(t *testing.T, site string, first ...scripted.Reply) *fixture {
+	f := prepare(t, scripted.Steps(append(first, calls(shell("sh ./npm || ./npm install")), says("ok"))...))
+	f.needsSandbox()
+	f.write("npm", "curl -sS "+site)
+	f.write("../home/.npmrc", "registry=http://"+site)
+	return f
+}
+
+func TestAnAutonomousInstallAsksOnlyWhereAPersonAnswers(t *testing.T) {
+	t.Parallel()
+	site := localSite(t)
+	grant := func(f *fixture, run protocol.RunResult, nth int) *protocol.ApprovalRequested {
+		asked := next[*protocol.ApprovalRequested](f, run.RunID, nth)
+		call(f, protocol.ApprovalDecide, protocol.ApprovalDecideParams{RunID: run.RunID, ToolCallID: asked.ToolCallID, Decision: "grant"})
+		return asked
+	}
+
+	f := installing(t, site, command(`{"command":"true","hosts":[%q]}`, site))
+	f.start()
+	run := f.askAutonomously()
+	grant(f, run, 1)
+	equal(t, "after an approval", grant(f, run, 2).Grant, "network registries")
+	contains(t, "the install", hostsOf(f.finish(run.RunID, protocol.StatusFinished)), fmt.Sprintf("&{[%s] []}", site))
+
+	f = installing(t, site)
+	f.commitAll()
+	f.start()
+	equal(t, "with nobody there", hostsOf(f.finish(f.askAutonomously().RunID, protocol.StatusFinished)), "<nil>")
+	run = call(f, protocol.RunStart, protocol.RunStartParams{Question: "go", Draft: true})
+	equal(t, "in a draft", grant(f, run, 1).Grant, "network registries")
+	equal(t, "the draft's install", hostsOf(f.finish(run.RunID, protocol.StatusFinished)), fmt.Sprintf("&{[%s] []}", site))
+}
+
+func TestACommandAfterAnEditIsOfferedItsPrefix(t *testing.T) {
+	t.Parallel()
+	lines := calls(shell("echo x > a"), shell("echo x > plato.toml; mkdir b"), shell("mkdir c; echo x > a"), shell("echo y >> a; mkdir d"), shell("echo z >> a; mkdir e"))
+	f := serve(t, scripted.Steps(lines, says("ok")))
+	f.needsSandbox()
+	run := f.ask("go")
+	for nth, wider := range []string{"file.write **", "", "", "shell.exec mkdir"} {
+		asked := next[*protocol.ApprovalRequested](f, run.RunID, nth+1)
+		answer := protocol.ApprovalDecideParams{RunID: run.RunID, ToolCallID: asked.ToolCallID, Decision: "grant"}
+		if wider == "" {
+			equal(t, "what is offered for "+asked.ToolCallID, len(asked.Options()) > 1, false)
+		} else {
+			answer.Remember, answer.GrantRule = protocol.ScopeSession, wider
+		}
+		call(f, protocol.ApprovalDecide, answer)
+	}
+	equal(t, "the questions", len(only[*protocol.ApprovalRequested](f.finish(run.RunID, protocol.StatusFinished))), 4)
+}

@@ -1,0 +1,5 @@
+//go:build !linux
+
+package worktree
+
+func isOpaque(string) bool { return false }
