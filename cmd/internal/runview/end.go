@@ -23,9 +23,13 @@ func Check(check protocol.CheckState) string {
 }
 
 // OfferLanding says what can be done with a draft whose run has ended.
-func (v *View) OfferLanding(sessionID string) {
-	v.line(terminal.Plain, fmt.Sprintf("Read it and land it with: plato land %s", sessionID))
-	v.line(terminal.Dim, fmt.Sprintf(`Or ask for more: plato -s %s "MESSAGE" · drop it: plato discard %[1]s`, sessionID))
+func (v *View) OfferLanding(sessionID string, empty bool) {
+	first, more := "Read it and land it with: plato land "+sessionID, "Or ask"
+	if empty {
+		first, more = "The draft has no changes to land.", "Ask"
+	}
+	v.line(terminal.Plain, first)
+	v.line(terminal.Dim, fmt.Sprintf(`%s for more: plato -s %s "MESSAGE" · drop it: plato discard %[2]s`, more, sessionID))
 }
 
 // OfferUndo says what a run changed and where, how to see and take that back, how its checks stood, and what has been taken back.

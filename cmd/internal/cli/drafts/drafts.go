@@ -18,6 +18,8 @@ import (
 	"plato/protocol"
 )
 
+const maxKeptShown = 3
+
 var errNone = errors.New(`no draft is open; start one with: plato --draft "TASK"`)
 
 // List is plato drafts.
@@ -35,13 +37,15 @@ func listCommand(flags *pflag.FlagSet) command.Action {
 	all := flags.BoolP("all", "a", false, "include those that have landed or were discarded")
 	asJSON := flags.Bool("json", false, command.JSONUsage)
 	return func(ctx context.Context, a *command.App, _ []string) error {
-		found, err := list(ctx, a, protocol.DraftListParams{All: *all})
+		result, err := listWithKept(ctx, a, protocol.DraftListParams{All: *all})
 		switch {
 		case err != nil:
 			return err
 		case *asJSON:
-			return a.PrintJSON(protocol.DraftsResult{Drafts: found})
-		case len(found) == 0:
+			return a.PrintJSON(result)
+		}
+		defer noteKept(a, result.Kept, *all)
+		if len(result.Drafts) == 0 {
 			a.Note("%v", errNone)
 			return nil
 		}
@@ -50,7 +54,7 @@ func listCommand(flags *pflag.FlagSet) command.Action {
 			return err
 		}
 		rows := [][]string{{"SESSION", "STATUS", "CHANGES", "CHECKS", "AGE", "BRANCH", "COST", "TITLE"}}
-		for _, draft := range found {
+		for _, draft := range result.Drafts {
 			id, standing := draft.SessionID, draftview.Standing(draft)
 			if a.Stdout.IsTerminal {
 				id = link.Short(id)
@@ -70,13 +74,28 @@ func listCommand(flags *pflag.FlagSet) command.Action {
 	}
 }
 
+// noteKept names only a few folders, unless all are asked for.
+func noteKept(a *command.App, kept []string, all bool) {
+	if len(kept) > maxKeptShown && !all {
+		a.Note("%d folders keep what only closed drafts had, until you remove them; plato drafts --all names them", len(kept))
+		return
+	}
+	for _, folder := range kept {
+		a.Note("kept from a closed draft until you remove it: %s", folder)
+	}
+}
+
 func list(ctx context.Context, a *command.App, params protocol.DraftListParams) ([]protocol.DraftSummary, error) {
+	result, err := listWithKept(ctx, a, params)
+	return result.Drafts, err
+}
+
+func listWithKept(ctx context.Context, a *command.App, params protocol.DraftListParams) (protocol.DraftsResult, error) {
 	if err := a.RefreshDaemon(ctx); err != nil {
-		return nil, err
+		return protocol.DraftsResult{}, err
 	}
 	params.Env = a.Link.Env()
-	result, err := link.Call(ctx, a.Link, protocol.DraftList, params)
-	return result.Drafts, err
+	return link.Call(ctx, a.Link, protocol.DraftList, params)
 }
 
 // named returns the draft of a session, in any state.

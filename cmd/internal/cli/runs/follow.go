@@ -42,6 +42,8 @@ type follower struct {
 	owner  bool
 	ctrlC  <-chan struct{}
 	isTask bool
+	// mode is the one in which this process set the run going, or "".
+	mode protocol.Mode
 	// landsNext is set if plato land goes on after the run.
 	landsNext bool
 	// config is the --config that the run was given, and warned what its start has warned of.
@@ -93,7 +95,7 @@ func (f *follower) follow(ctx context.Context, a *command.App, runID string) err
 	if err != nil {
 		return err
 	}
-	return f.conclude()
+	return f.conclude(ctx)
 }
 
 // arrival is a value of a sequence, or the error that ends it.
@@ -159,7 +161,13 @@ func (f *follower) interrupt(ctx context.Context) error {
 	return err
 }
 
-func (f *follower) conclude() error {
+// draftIsEmpty asks the daemon, since a run's totals leave out earlier runs, and count a change that was taken back.
+func (f *follower) draftIsEmpty(ctx context.Context) bool {
+	listed, err := link.Call(ctx, f.app.Link, protocol.DraftList, protocol.DraftListParams{SessionID: f.items.sessionID, Env: f.app.Link.Env()})
+	return err == nil && len(listed.Drafts) == 1 && listed.Drafts[0].Files == 0 && listed.Drafts[0].Problem == ""
+}
+
+func (f *follower) conclude(ctx context.Context) error {
 	a, id, end := f.app, link.Short(f.runID), f.end
 	answer, shown := f.view.Answer(end)
 	shown = shown && (a.Stdout.IsTerminal && a.Stderr.IsTerminal || f.view.HoldAnswer && answer != "")
@@ -172,7 +180,7 @@ func (f *follower) conclude() error {
 	}
 	f.view.OfferUndo(id, end.Totals, f.items.undos)
 	if end.Totals.Worktree != nil && !f.items.closed && !f.landsNext && end.Status != protocol.StatusInterrupted {
-		f.view.OfferLanding(link.Short(f.items.sessionID))
+		f.view.OfferLanding(link.Short(f.items.sessionID), f.draftIsEmpty(ctx))
 	}
 	switch end.Status {
 	case protocol.StatusFinished:

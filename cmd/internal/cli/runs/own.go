@@ -25,7 +25,7 @@ func own(ctx context.Context, a *command.App, f *follower, detach bool, start fu
 		noteFolder(a, started)
 	}
 	a.Warn(started.Warnings...)
-	f.warned = started.Warnings
+	f.warned, f.mode = started.Warnings, started.Mode
 	switch {
 	case !detach && started.QueuedID != "":
 		return followQueued(ctx, a, f, started)
