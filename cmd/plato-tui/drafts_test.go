@@ -13,6 +13,8 @@ func draftSite(t *testing.T) *site {
 		steps := []scripted.Reply{call("file.write", `{"path":"new.txt","content":"fresh\n"}`), {Text: "Written."}}
 		if strings.Contains(request.Question(), "conflict") {
 			steps = []scripted.Reply{call("file.read", `{"path":"new.txt"}`), call("file.write", `{"path":"new.txt","content":"both\n"}`), {Text: "Resolved."}}
+		} else if strings.Contains(request.Question(), "write two") {
+			steps = append([]scripted.Reply{call("file.write", `{"path":"my notes.txt","content":"noted\n"}`)}, steps...)
 		}
 		return scripted.Steps(steps...)(request)
 	})
@@ -46,6 +48,15 @@ func TestDraftLandsAfterAConflict(t *testing.T) {
 	sc.see("landed 1 file", "This draft was landed")
 	sc.say("/undo")
 	sc.see("Undo: ", " in plato-tui landed 1 file", "Enter take back 1 change")
+}
+
+func TestLandTakesAPathWithASpace(t *testing.T) {
+	s := draftSite(t)
+	sc := s.open("--draft")
+	sc.say("write two")
+	sc.see("Written.", "/land shows the diff")
+	sc.say(`/land @"my notes.txt"`)
+	sc.see("+noted", "keeps its changes to 1 other file", "Enter land 1 file")
 }
 
 func TestDraftIsFoundAndDiscarded(t *testing.T) {

@@ -2,7 +2,6 @@ package link
 
 import (
 	"context"
-	"fmt"
 	"io"
 	"net"
 
@@ -34,10 +33,5 @@ func (l *Link) Stream(ctx context.Context) (io.ReadWriteCloser, error) {
 	if !l.Remote() {
 		return l.Socket(ctx)
 	}
-	t, err := openTunnel(l.via)
-	if err != nil {
-		return nil, fmt.Errorf("cannot run --via %q: %w", l.via, err)
-	}
-	l.track(t)
-	return t, nil
+	return l.runVia()
 }

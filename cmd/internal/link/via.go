@@ -68,11 +68,10 @@ func (l *Link) redialVia(ctx context.Context) (*client.Client, error) {
 
 // dialVia runs the command once. The channel closes when the connection has ended.
 func (l *Link) dialVia(ctx context.Context) (*client.Client, <-chan struct{}, error) {
-	t, err := openTunnel(l.via)
+	t, err := l.runVia()
 	if err != nil {
-		return nil, nil, fmt.Errorf("cannot run --via %q: %w", l.via, err)
+		return nil, nil, err
 	}
-	l.track(t)
 	c := client.New(t)
 	if err = l.learnWorkspace(ctx, c); err == nil {
 		err = l.greet(ctx, c)
@@ -102,7 +101,12 @@ func (l *Link) learnWorkspace(ctx context.Context, c *client.Client) error {
 	return err
 }
 
-func (l *Link) track(t *tunnel) {
+// runVia starts the command, which [Link.Close] can end for as long as it runs.
+func (l *Link) runVia() (*tunnel, error) {
+	t, err := openTunnel(l.via)
+	if err != nil {
+		return nil, fmt.Errorf("cannot run --via %q: %w", l.via, err)
+	}
 	l.tunnelsMu.Lock()
 	defer l.tunnelsMu.Unlock()
 	l.tunnels[t] = struct{}{}
@@ -112,4 +116,5 @@ func (l *Link) track(t *tunnel) {
 		defer l.tunnelsMu.Unlock()
 		delete(l.tunnels, t)
 	}()
+	return t, nil
 }

@@ -3,6 +3,7 @@ package tui
 import (
 	"crypto/rand"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -74,9 +75,10 @@ func (m *model) land(argument string) tea.Cmd {
 		params.Branch = words[1]
 	case strings.HasPrefix(argument, "-"):
 		return m.note(protocol.ToneWarning, "After /land, write paths, --branch NAME, or nothing.")
-	case len(words) > 0:
-		for _, word := range words {
-			params.Paths = append(params.Paths, strings.TrimPrefix(word, "@")) // as the composer completes a name
+	default:
+		// The composer completes a name with an @, and quotes one that has a space.
+		for _, name := range regexp.MustCompile(`@?(?:"([^"]+)"|(\S+))`).FindAllStringSubmatch(argument, -1) {
+			params.Paths = append(params.Paths, name[1]+name[2])
 		}
 	}
 	if m.inOpenDraft() {

@@ -85,10 +85,7 @@ func (m *model) readState() tea.Cmd {
 	}
 	m.stateStale, m.readingState = false, true
 	params := protocol.SessionStateParams{SessionID: m.id, ConfigPath: m.configPath, Env: m.link.Env()}
-	request := func() (protocol.SessionStateResult, error) {
-		return link.Call(m.ctx, m.link, protocol.SessionState, params)
-	}
-	return await(m, request, func(state protocol.SessionStateResult, err error) tea.Cmd {
+	return try(m, protocol.SessionState, params, func(state protocol.SessionStateResult, err error) tea.Cmd {
 		if err != nil { // the next page asks again
 			m.stateStale, m.readingState = true, false
 			return nil
@@ -111,8 +108,7 @@ func (m *model) pageBack() tea.Cmd {
 	if m.log.SeeksStart() || m.log.Seeks() {
 		params.Limit = protocol.MaxViewSize
 	}
-	request := func() (protocol.View, error) { return link.Call(m.ctx, m.link, protocol.SessionView, params) }
-	return await(m, request, func(view protocol.View, err error) tea.Cmd {
+	return try(m, protocol.SessionView, params, func(view protocol.View, err error) tea.Cmd {
 		if m.paging, m.pagingFailed = false, err != nil; err != nil {
 			m.flash = "Earlier messages cannot be read: " + err.Error()
 			return nil

@@ -107,8 +107,7 @@ func (m *model) pickTurn(turns []turn) tea.Cmd {
 func (m *model) offerFiles(t turn) tea.Cmd {
 	fork := func() tea.Cmd { return m.forkBefore(t, "The files, and "+link.Short(m.id)+", stay as they are.", "") }
 	asked := protocol.RunDiffParams{RunID: t.runID, Onward: true}
-	diff := func() (protocol.RunChanges, error) { return link.Call(m.ctx, m.link, protocol.RunDiff, asked) }
-	return await(m, diff, func(result protocol.RunChanges, err error) tea.Cmd {
+	return try(m, protocol.RunDiff, asked, func(result protocol.RunChanges, err error) tea.Cmd {
 		later := changes{outlook.OfUndo(result), t.question}
 		if err != nil || !later.inPlace() { // a conversation can be forked even if its worktree has gone
 			return fork()

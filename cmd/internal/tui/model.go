@@ -146,12 +146,17 @@ func await[R any](m *model, work func() (R, error), then func(R, error) tea.Cmd)
 	}
 }
 
-// call sends a request that is safe to repeat, and shows a refusal.
-func call[P, R any](m *model, method protocol.Method[P, R], params P, then func(R) tea.Cmd) tea.Cmd {
-	return await(m, func() (R, error) { return link.Call(m.ctx, m.link, method, params) }, orFail(m, then))
+// try sends a request that is safe to repeat.
+func try[P, R any](m *model, method protocol.Method[P, R], params P, then func(R, error) tea.Cmd) tea.Cmd {
+	return await(m, func() (R, error) { return link.Call(m.ctx, m.link, method, params) }, then)
 }
 
-// callOnce is [call] for a request that is not.
+// call is [try], and shows a refusal.
+func call[P, R any](m *model, method protocol.Method[P, R], params P, then func(R) tea.Cmd) tea.Cmd {
+	return try(m, method, params, orFail(m, then))
+}
+
+// callOnce is [call] for a request that is not safe to repeat.
 func callOnce[P, R any](m *model, method protocol.Method[P, R], params P, then func(R) tea.Cmd) tea.Cmd {
 	return await(m, func() (R, error) { return link.CallOnce(m.ctx, m.link, method, params) }, orFail(m, then))
 }

@@ -59,7 +59,7 @@ func callIndex[P, R any](m *model, method protocol.Method[P, R], params P, then 
 		}
 		return nil
 	})
-	ask := await(m, func() (R, error) { return link.Call(m.ctx, m.link, method, params) }, func(result R, err error) tea.Cmd {
+	ask := try(m, method, params, func(result R, err error) tea.Cmd {
 		if answered = true; m.flash == upkeep.Indexing {
 			m.flash = ""
 		}

@@ -10,7 +10,6 @@ import (
 
 	tea "charm.land/bubbletea/v2"
 
-	"plato/cmd/internal/link"
 	"plato/cmd/internal/tui/composer"
 	"plato/protocol"
 )
@@ -101,10 +100,7 @@ func (m *model) undelivered(err error) tea.Cmd {
 func (m *model) create() tea.Cmd {
 	m.sending = true
 	// Repeating it can at worst leave an empty session, which no list shows.
-	create := func() (protocol.SessionRef, error) {
-		return link.Call(m.ctx, m.link, protocol.SessionNew, protocol.Empty{})
-	}
-	return await(m, create, func(created protocol.SessionRef, err error) tea.Cmd {
+	return try(m, protocol.SessionNew, protocol.Empty{}, func(created protocol.SessionRef, err error) tea.Cmd {
 		if err != nil {
 			return m.giveBack(err)
 		}
@@ -152,10 +148,7 @@ func (m *model) withdraw(queuedIDs []string) tea.Cmd {
 			continue
 		}
 		params := protocol.WithdrawParams{QueuedID: id, SessionID: m.id}
-		request := func() (protocol.MessageQueued, error) {
-			return link.Call(m.ctx, m.link, protocol.MessageWithdraw, params)
-		}
-		cmds = append(cmds, await(m, request, func(queued protocol.MessageQueued, err error) tea.Cmd {
+		cmds = append(cmds, try(m, protocol.MessageWithdraw, params, func(queued protocol.MessageQueued, err error) tea.Cmd {
 			if err != nil && !errors.Is(err, protocol.CodeNotFound) {
 				return m.note(protocol.ToneBad, err.Error())
 			}

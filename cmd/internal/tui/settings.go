@@ -93,10 +93,7 @@ func (m *model) applyMode(mode protocol.Mode) tea.Cmd {
 		return nil
 	}
 	params := protocol.SessionModeParams{SessionID: m.id, Mode: mode, ConfigPath: m.configPath, Env: m.link.Env()}
-	request := func() (protocol.SessionModeResult, error) {
-		return link.Call(m.ctx, m.link, protocol.SessionMode, params)
-	}
-	return await(m, request, func(result protocol.SessionModeResult, err error) tea.Cmd {
+	return try(m, protocol.SessionMode, params, func(result protocol.SessionModeResult, err error) tea.Cmd {
 		if err != nil {
 			m.chosen.mode = ""
 			return m.note(protocol.ToneBad, err.Error())

@@ -120,7 +120,7 @@ func (m *model) farewell() (text string) {
 	switch {
 	case m.running():
 		text += fmt.Sprintf("The run goes on. Come back with: plato --tui -s %s\nEnd it with: plato cancel %[1]s\n", id)
-	case m.state.Worktree != nil && m.closed == "":
+	case m.inOpenDraft():
 		text += fmt.Sprintf("The draft waits. Land it with: plato land %s\nCome back with: plato --tui -s %[1]s\n", id)
 	case m.run.RunID != "":
 		text += "Come back with: plato --tui -s " + id + "\n"

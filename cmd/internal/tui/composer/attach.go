@@ -9,6 +9,8 @@ import (
 	"strings"
 	"unicode"
 	"unicode/utf8"
+
+	"plato/cmd/internal/mention"
 )
 
 // maxPathBytes bounds the search for the end of a path.
@@ -39,9 +41,8 @@ func (c *Composer) Mentioned(root string) (files []string) {
 
 // mentioned returns the longest name of a file that text begins with.
 func mentioned(root, text string) string {
-	exists := func(file string) bool { return filepath.IsLocal(file) && isFile(filepath.Join(root, file)) }
 	if quoted, ok := strings.CutPrefix(text, `"`); ok {
-		if file, _, closed := strings.Cut(quoted, `"`); closed && exists(file) {
+		if file, _, closed := strings.Cut(quoted, `"`); closed && mention.IsFile(root, file) {
 			return file
 		}
 	}
@@ -50,7 +51,7 @@ func mentioned(root, text string) string {
 		text = text[:space]
 	}
 	for end := len(text); end > 0; end-- {
-		if file := text[:end]; !continuesName(text[end:]) && utf8.ValidString(file) && exists(file) {
+		if file := text[:end]; !continuesName(text[end:]) && utf8.ValidString(file) && mention.IsFile(root, file) {
 			return file
 		}
 	}
@@ -118,14 +119,9 @@ func locate(root, written string) string {
 		if !filepath.IsAbs(file) {
 			file = filepath.Join(root, file)
 		}
-		if isFile(file) {
+		if info, err := os.Stat(file); err == nil && info.Mode().IsRegular() {
 			return file
 		}
 	}
 	return ""
-}
-
-func isFile(path string) bool {
-	info, err := os.Stat(path)
-	return err == nil && info.Mode().IsRegular()
 }

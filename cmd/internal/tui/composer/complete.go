@@ -68,7 +68,10 @@ func (c *Composer) suggest() {
 		}
 	case strings.HasPrefix(word, "@"):
 		for _, file := range matching(c.files, word[1:]) {
-			c.menu = append(c.menu, Choice{Text: mention(file)})
+			if strings.Contains(file, " ") {
+				file = `"` + file + `"`
+			}
+			c.menu = append(c.menu, Choice{Text: "@" + file})
 		}
 	}
 }
