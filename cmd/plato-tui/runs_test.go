@@ -11,6 +11,7 @@ import (
 	"github.com/go-json-experiment/json"
 
 	"plato/conformance/scripted"
+	"plato/conformance/testenv"
 	"plato/protocol"
 )
 
@@ -137,6 +138,19 @@ func TestAlwaysSavesAWiderRuleByItsNumber(t *testing.T) {
 	sc.decide("w2")
 	sc.see("Over.", "Saved for this workspace")
 	contains(t, s.plato("grants"), "workspace", "all that matches file.write **")
+}
+
+func TestTheWidestAnswerRaisesTheMode(t *testing.T) {
+	s := newSite(t, scripted.Steps(call("file.write", `{"path":"one","content":"1"}`),
+		call("file.write", `{"path":"two","content":"2"}`), scripted.Reply{Text: "Over."}))
+	if verdict := s.plato("policy", "check", "ls"); !strings.Contains(verdict, "plain read-only command") {
+		testenv.LacksSandbox(t, verdict)
+	}
+	sc := s.open()
+	sc.say("write")
+	sc.see("Type auto to allow, and stop asking inside the sandbox")
+	sc.decide("auto")
+	sc.see("Over.", "The mode is autonomous")
 }
 
 func TestAnswerIsForTheCallThatWasShown(t *testing.T) {

@@ -42,6 +42,10 @@ func choices(pending protocol.PendingApproval) (all []choice) {
 			add(id, sdk.PermissionOptionKindAllowAlways, name, runview.Answer{Decision: protocol.DecisionGrant, Remember: scope}, offer.Grant)
 		}
 	}
+	if pending.AllowedIn != "" {
+		name := strings.ToUpper(runview.RaiseOffer[:1]) + runview.RaiseOffer[1:]
+		add(runview.RaiseWord, sdk.PermissionOptionKindAllowAlways, name, runview.Answer{Decision: protocol.DecisionGrant, Raises: true}, protocol.Grant{})
+	}
 	add("deny", sdk.PermissionOptionKindRejectOnce, "Deny", runview.Answer{Decision: protocol.DecisionDeny}, protocol.Grant{})
 	return all
 }
@@ -120,8 +124,7 @@ func (s *session) decide(ctx context.Context, approval *protocol.ViewApproval, s
 		if c.OptionId == selected.OptionId {
 			params := c.answer.Params(approval.PendingApproval, c.saved, s.link.Env())
 			params.MCPServers = s.servers
-			_, err := link.Call(s.ctx, s.link, protocol.ApprovalDecide, params)
-			return err
+			return c.answer.Send(s.ctx, s.link, approval.PendingApproval, params)
 		}
 	}
 	return fmt.Errorf("the option %.40q was not offered", selected.OptionId)

@@ -1,12 +1,14 @@
 package runview
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"regexp"
 	"strconv"
 	"strings"
 
+	"plato/cmd/internal/link"
 	"plato/protocol"
 )
 
@@ -17,7 +19,15 @@ type Answer struct {
 	Remember protocol.Scope
 	// Option is the number of the [Offer] to remember. Without one, that is the exact call.
 	Option int
+	// Raises is set if the session is also to take the mode that allows the call.
+	Raises bool
 }
+
+// RaiseWord is typed for the answer that raises the mode, which RaiseOffer puts in words.
+const (
+	RaiseWord  = "auto"
+	RaiseOffer = "allow, and stop asking inside the sandbox for this session"
+)
 
 var remembering = regexp.MustCompile(`^(?:(a|always|session)|w|workspace) *([1-9])?[,:;.!]?$`)
 
@@ -37,6 +47,8 @@ func ParseAnswer(typed string) (answer Answer, ok bool) {
 	switch strings.ToLower(word) {
 	case "y", "yes":
 		return Answer{Decision: protocol.DecisionGrant}, rest == ""
+	case RaiseWord:
+		return Answer{Decision: protocol.DecisionGrant, Raises: true}, rest == ""
 	case "n", "no":
 		return Answer{Decision: protocol.DecisionDeny, Reason: rest}, true
 	}
@@ -85,6 +97,8 @@ func (o Offer) Brief(pending protocol.PendingApproval) string {
 // Saves gives the grant that the answer would save, which is empty if it saves none, or says why it does not fit the call.
 func (a Answer) Saves(pending protocol.PendingApproval) (none protocol.Grant, err error) {
 	switch offers := Offers(pending); {
+	case a.Raises && pending.AllowedIn == "":
+		return none, errors.New("no mode that this session can have allows this call")
 	case a.Remember == "":
 		return none, nil
 	case offers == nil:
@@ -107,4 +121,24 @@ func (a Answer) Params(pending protocol.PendingApproval, saved protocol.Grant, e
 		params.GrantRule = saved.Rule
 	}
 	return params
+}
+
+// Send gives the daemon the answer, whose params are from [Answer.Params].
+func (a Answer) Send(ctx context.Context, l *link.Link, pending protocol.PendingApproval, params protocol.ApprovalDecideParams) error {
+	// The mode goes first, so that the next call does not ask in between.
+	if a.Raises {
+		run, err := l.FindRun(ctx, pending.RunID)
+		if err != nil {
+			return err
+		}
+		raise := protocol.SessionModeParams{SessionID: run.SessionID, Mode: pending.AllowedIn, Env: params.Env}
+		if _, err := link.Call(ctx, l, protocol.SessionMode, raise); err != nil {
+			return err
+		}
+	}
+	_, err := link.Call(ctx, l, protocol.ApprovalDecide, params)
+	if a.Raises && errors.Is(err, protocol.CodeNotFound) {
+		return nil // the mode has allowed it
+	}
+	return err
 }

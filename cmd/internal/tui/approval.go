@@ -44,6 +44,9 @@ func (a *approval) take(item protocol.ViewItem) {
 		for _, offer := range runview.Offers(*pending) {
 			grant = append(grant, theme.Exact(theme.Dim, "Always ("+offer.Keys()+") would allow: "+offer.Brief(*pending), width)...)
 		}
+		if pending.AllowedIn != "" {
+			grant = append(grant, render.Prose(theme.Dim, "Type "+runview.RaiseWord+" to "+runview.RaiseOffer, width)...)
+		}
 		preview := theme.Exact(theme.Bold, cmp.Or(pending.ApprovalPreview, item.Approval.Subject, pending.InputPreview), width)
 		return slices.Concat(reason, grant, preview, theme.Diff(pending.DiffPreview, width))
 	}}
@@ -103,9 +106,9 @@ func (m *model) answer() (cmd tea.Cmd, meant bool) {
 	}
 	m.composer.Clear()
 	m.log.ToEnd()
-	params := answer.Params(*a.pending, saved, m.link.Env())
-	decide := func() (protocol.RunStatus, error) { return link.Call(m.ctx, m.link, protocol.ApprovalDecide, params) }
-	return await(m, decide, func(_ protocol.RunStatus, err error) tea.Cmd {
+	pending, params := *a.pending, answer.Params(*a.pending, saved, m.link.Env())
+	decide := func() (none struct{}, err error) { return none, answer.Send(m.ctx, m.link, pending, params) }
+	return await(m, decide, func(_ struct{}, err error) tea.Cmd {
 		if err != nil && answer.Reason != "" {
 			m.composer.Remember(composer.Input{Text: typed, Typed: true})
 		}
@@ -114,6 +117,9 @@ func (m *model) answer() (cmd tea.Cmd, meant bool) {
 			m.flash = "That call had been answered already."
 		case err != nil:
 			return m.note(protocol.ToneBad, err.Error())
+		case answer.Raises:
+			m.settle(settings{mode: pending.AllowedIn}, pending.AllowedIn)
+			m.flash = "The mode is " + string(pending.AllowedIn) + ". /mode changes it."
 		case answer.Remember != "":
 			m.flash = "Saved for this " + string(answer.Remember) + ": " + runview.Allows(saved)
 		}

@@ -15,7 +15,8 @@ const maxMessageBytes = protocol.MaxRequestBytes - 1<<20
 
 // lasting are the methods that are of use only while their connection stays open.
 var lasting = []string{
-	string(protocol.EventsSubscribe), string(protocol.WorkspaceWatch), string(protocol.MessagesSubscribe), string(protocol.BindingsRegister),
+	string(protocol.EventsSubscribe), string(protocol.SessionFollow), string(protocol.WorkspaceWatch),
+	string(protocol.MessagesSubscribe), string(protocol.BindingsRegister),
 }
 
 var errTooLarge = protocol.Errorf(codeTooLarge,

@@ -69,6 +69,16 @@ func TestAWiderRuleIsAnOption(t *testing.T) {
 	e.holds("b", "")
 }
 
+func TestTheWidestOptionRaisesTheMode(t *testing.T) {
+	e := newSite(t, scripted.Steps(calls(harness.Shell("touch a", false)), calls(harness.Shell("cp a b", false)), scripted.Reply{Text: "Done."})).editor().newSession()
+	reply := e.prompt("Mark")
+	e.choose(e.hears(asked, "stop asking inside the sandbox"), "auto")
+	e.hears(`"currentModeId":"autonomous"`)
+	e.hears(reply, endTurn)
+	e.heardTimes(1, asked)
+	e.holds("b", "")
+}
+
 func TestAnApprovalAnsweredElsewhereIsWithdrawn(t *testing.T) {
 	s := newSite(t, writeNote)
 	e := s.editor().newSession()

@@ -89,6 +89,17 @@ func TestSharesASessionWithTheTerminal(t *testing.T) {
 	e.sees(session, "· finished\n\n> from the terminal\n\necho from the terminal\n· finished")
 }
 
+func TestGrantsAndStopsAsking(t *testing.T) {
+	e := newSite(t, obey)
+	e.launch().press(":Plato ask write a.txt b.txt<CR>")
+	e.sees(approval, ":Plato grant auto")
+	e.press(":Plato grant auto<CR>")
+	e.sees(session, "· finished")
+	if !e.exists("b.txt") {
+		t.Error("the second write did not go ahead")
+	}
+}
+
 func TestGrantsAWiderRuleByItsNumber(t *testing.T) {
 	e := newSite(t, obey)
 	e.launch().press(":Plato ask write a.txt b.txt<CR>")

@@ -80,4 +80,3 @@ async function pick(page, typed, label) {
 /** The document of the extension's webview, which lies in a frame in a frame. */
 export const panel = (page) => page.frameLocator("iframe.webview.ready").frameLocator("#active-frame");
 export const statusBar = (page) => page.locator(".part.statusbar");
-export const button = (scope, name) => scope.getByRole("button", { name, exact: true });

@@ -2,13 +2,12 @@
 
 import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
-import { existsSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
-import { button, inWorkspace, model, page, panel, root, screenshot, test, tool, write } from "./editor.js";
+import { existsSync, mkdirSync, writeFileSync } from "node:fs";
+import { button, inWorkspace, model, onDisk, page, panel, root, screenshot, test, tool, write } from "./editor.js";
 import { above, ask, dialog, reveal, see, tab } from "./steps.js";
 
 const retry = (attempts) =>
   `import time\n\n\ndef fetch(client, url):\n    """Get a page, and try again if the network fails."""\n    for attempt in range(${attempts}):\n        try:\n            return client.get(url)\n        except OSError:\n            time.sleep(${attempts > 1 ? "2**attempt" : "0"})\n    raise TimeoutError(url)\n`;
-const onDisk = (path) => readFileSync(inWorkspace(path), "utf8");
 const git = (...args) => execFileSync("git", ["-c", "user.name=Test", "-c", "user.email=test@example.com", ...args], { cwd: root });
 const read = tool("file.read", { path: "src/retry.py" });
 

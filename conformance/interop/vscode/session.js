@@ -1,11 +1,10 @@
 // One session from its first question on: an approval in the diff view, kills of the daemon, and a second client.
 
 import assert from "node:assert/strict";
-import { readFileSync, writeFileSync } from "node:fs";
-import { button, call, inWorkspace, model, page, panel, statusBar, test, tool, write } from "./editor.js";
+import { writeFileSync } from "node:fs";
+import { button, call, inWorkspace, model, onDisk, page, panel, statusBar, test, tool, write } from "./editor.js";
 import { above, ask, see, tab } from "./steps.js";
 
-const onDisk = (path) => readFileSync(inWorkspace(path), "utf8");
 const reach = (status) => panel(page).locator(`.run:last-child[data-status=${status}]`).waitFor();
 const said = () => panel(page).locator(".user, .assistant").allTextContents();
 const waitingSign = () => statusBar(page).getByText("Plato: 1 waiting");

@@ -1,11 +1,10 @@
 // Buffers that are not saved.
 
 import assert from "node:assert/strict";
-import { readFileSync, writeFileSync } from "node:fs";
-import { button, call, command, inWorkspace, model, openFile, page, panel, screenshot, test, tool, write } from "./editor.js";
+import { writeFileSync } from "node:fs";
+import { button, call, command, inWorkspace, model, onDisk, openFile, page, panel, screenshot, test, tool, write } from "./editor.js";
 import { above, ask, dialog, reveal, see, tab } from "./steps.js";
 
-const onDisk = () => readFileSync(inWorkspace("notes.txt"), "utf8");
 const read = tool("file.read", { path: "notes.txt" });
 
 async function setUp() {
@@ -50,17 +49,17 @@ test("asking, granting and undoing each say that a buffer is unsaved", async () 
   await dialog(page).waitFor();
   await screenshot(page, "vscode-unsaved");
   await answer("The call changes the file on disk", "Cancel");
-  assert.equal(onDisk(), "first\n");
+  assert.equal(onDisk("notes.txt"), "first\n");
   await button(panel(page), "Allow").click();
   await answer("The call changes the file on disk", "Go On Without Saving");
   await see(page, "Rewritten.");
-  assert.equal(onDisk(), "second\n");
+  assert.equal(onDisk("notes.txt"), "second\n");
 
   await button(panel(page), "Diff and undo").click();
   await button(panel(page), "Undo 1 change").click();
   await answer("This changes the file on disk", "Go On Without Saving");
   await panel(page).getByText("1 taken back").waitFor();
-  assert.equal(onDisk(), "first\n");
+  assert.equal(onDisk("notes.txt"), "first\n");
   await button(panel(page), "Close").click();
 });
 
@@ -68,7 +67,7 @@ test("an edit that needed no approval is told of, and the buffer stays", async (
   await command(page, "Notifications: Clear All Notifications");
   const warning = page.locator(".notification-toast", { hasText: "notes.txt changed on disk" });
   await Promise.all([call("run/start", { question: "change it unasked", mode: "autonomous", wait: true }), button(warning, "Compare").click()]);
-  assert.equal(onDisk(), "third\n");
+  assert.equal(onDisk("notes.txt"), "third\n");
   await tab(page, "in file").waitFor();
   await page.locator(".editor.modified").getByText("mine").waitFor();
 });

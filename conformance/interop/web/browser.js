@@ -5,7 +5,7 @@ import { hash } from "node:crypto";
 import { readFileSync } from "node:fs";
 import { after } from "node:test";
 import { browserFor, closeBrowsers } from "./launch.js";
-import { browserName } from "./site.js";
+import { browserName, button } from "./site.js";
 
 export * from "./site.js";
 
@@ -50,7 +50,6 @@ export async function open(t, { url = link.href, ...options } = {}) {
 }
 
 export const ready = (page) => page.locator("#workspace", { hasText: "repo" }).waitFor({ state: "attached" });
-export const button = (scope, name) => scope.getByRole("button", { name, exact: true });
 export const see = (page, text) => page.locator("main").getByText(text).locator("visible=true").first().waitFor();
 export const texts = (page, selector) => page.locator(selector).allTextContents();
 

@@ -27,6 +27,7 @@ func TestCodesHaveTheirStatuses(t *testing.T) {
 		{`{"v":1,"kind":"request","method":"run/start","params":[]}`, 400, protocol.CodeMalformedRequest},
 		{`{"v":2,"kind":"request","method":"hello"}`, 400, protocol.CodeUnsupportedVersion},
 		{`{"v":1,"kind":"request","method":"nothing"}`, 400, protocol.CodeUnsupportedMethod},
+		{request(protocol.SessionFollow, protocol.ViewParams{SessionID: busy.SessionID}), 400, protocol.CodeUnsupportedMethod},
 		{request(protocol.WorkspaceWatch, protocol.Empty{}), 400, protocol.CodeUnsupportedMethod},
 		{`{"v":1,"id":"a","kind":"request","method":"messages/subscribe"}`, 400, protocol.CodeUnsupportedMethod},
 		{request(protocol.RunCancel, protocol.RunParams{RunID: "run_none"}), 404, protocol.CodeNotFound},

@@ -166,6 +166,13 @@ test("a wider rule covers later edits", async (t) => {
   await button(page, "Revoked").waitFor();
 });
 
+test("the widest answer raises the mode", async (t) => {
+  const page = await start(t, [write("first.txt", "1"), write("second.txt", "2"), done], "waiting");
+  await button(page, "Stop asking inside the sandbox").click();
+  await reach(page, "finished");
+  await page.locator("select[data-mode=autonomous]").waitFor();
+});
+
 test("a double click revokes one grant", async (t) => {
   const page = await start(t, [write("one.txt", "1"), write("two.txt", "2"), done], "waiting");
   for (const name of ["one.txt", "two.txt"]) await page.locator(".approval", { hasText: name }).getByRole("button", { name: "in this session" }).click();

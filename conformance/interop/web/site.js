@@ -1,6 +1,6 @@
 // The workspace and the scripted model that a Go test gives a browser test.
 
-import { writeFileSync } from "node:fs";
+import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 
 export const [root, configFile, scriptFile, browserName] = process.argv.slice(2);
@@ -14,6 +14,8 @@ export const tool = (name, input) => ({ calls: [{ tool: name, input }] });
 export const write = (path, content) => tool("file.write", { path, content });
 export const shell = (command, more) => tool("shell.exec", { command, ...more });
 export const inWorkspace = (path) => join(root, path);
+export const onDisk = (path) => readFileSync(inWorkspace(path), "utf8");
+export const button = (scope, name) => scope.getByRole("button", { name, exact: true });
 
 /** Saves a picture for a person to look at, if SCREENSHOTS names a folder. */
 export async function screenshot(page, name) {

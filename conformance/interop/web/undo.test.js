@@ -163,3 +163,9 @@ test("a long approval has its path and warning by the buttons, and keeps a reaso
   await tap(button(page, "Deny"));
   await see(page, `denied by ${userInfo().username} in plato-web: too long`);
 });
+
+test("/undo says that there is nothing to take back", async (t) => {
+  const { page } = await afterRun(t, []);
+  await send(page, "/undo");
+  await page.getByText("This session has changed no files.").waitFor();
+});

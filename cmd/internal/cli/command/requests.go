@@ -21,8 +21,7 @@ func (a *App) Decide(ctx context.Context, pending protocol.PendingApproval, answ
 	if err != nil {
 		return err
 	}
-	_, err = link.Call(ctx, a.Link, protocol.ApprovalDecide, answer.Params(pending, saved, a.Link.Env()))
-	return err
+	return answer.Send(ctx, a.Link, pending, answer.Params(pending, saved, a.Link.Env()))
 }
 
 // PendingApproval returns what a run waits on, or nil.

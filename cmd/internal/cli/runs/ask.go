@@ -94,7 +94,7 @@ func (f *follower) waysToAllow(pending protocol.PendingApproval) string {
 		return why + "To allow the hosts, add allow_hosts = " + list + " under [sandbox] (a command that asks anyway needs " + lifts + " too),\n" + inPerson
 	case pending.Options() == nil:
 		return safetext.Line("It asks in every mode ("+pending.Reason+").") + "\nTo allow it, " + inPerson
-	case runview.Risk(pending) != "":
+	case runview.Risk(pending) != "" || f.mode == protocol.ModeAutonomous:
 		return why + "It asks even with " + lifts + ". To allow it, add an allow rule under [policy],\n" + inPerson
 	}
 	return why + "To allow it, add " + lifts + " or an allow rule under [policy],\n" + inPerson
@@ -116,6 +116,9 @@ func askApproval(ctx context.Context, prompt *terminal.Prompt, pending protocol.
 			preview += runview.Quoted(prompt.Output, offer.Keys()+": "+offer.Brief(pending))
 		}
 		choices = "[y]es, [a]lways, [w]orkspace, [n]o, or n REASON: "
+	}
+	if pending.AllowedIn != "" {
+		preview += prompt.Paint(terminal.Dim, "  Or type "+runview.RaiseWord+" to "+runview.RaiseOffer+".") + "\n"
 	}
 	what, style := safetext.Line(pending.ToolName), terminal.Bold
 	// The banner may have scrolled away.

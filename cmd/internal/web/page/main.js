@@ -37,7 +37,7 @@ const { connection } = host;
 const workspace = new Workspace(connection, redraw, reportUnlessLost);
 const sidebar = new Sidebar(workspace);
 const search = new Search(connection);
-const approvals = new Approvals((decision) => decide(connection, decision), (approval) => workspace.sessionOf(approval));
+const approvals = new Approvals((decision) => decide(connection, decision), (approval) => workspace.sessionOf(approval), raiseMode);
 export const composer = new Composer(connection, sent, [
   { name: "new", about: "Start a new session", run: () => goTo(NEW_SESSION) },
   { name: "rename", argument: "[TITLE]", about: "Give the session a title", run: rename },
@@ -45,7 +45,7 @@ export const composer = new Composer(connection, sent, [
   { name: "search", argument: "[WORDS]", about: "Find a place in any session", run: openSearch },
   { name: "diff", argument: "[session]", about: "Show the latest changes to files, or all of the session's", run: showDiff },
   { name: "undo", about: "Choose which of the latest changes to take back", run: latestChanges },
-  { name: "redo", about: "Bring back what the latest undo took", run: latestUndo },
+  { name: "redo", about: "Bring back what the latest undo took", run: () => transcript.openRedo(() => tell("Nothing has been undone in this session.")) },
   { name: "land", about: "Read the draft's diff, and land it", run: () => openDraft().review() },
   { name: "update", about: "Bring your changes into the draft, for its model to resolve", run: () => openDraft().update() },
   { name: "discard", about: "Drop the draft", run: () => openDraft().discard() },
@@ -64,8 +64,7 @@ function reportUnlessLost(error) {
 }
 
 function latestChanges() {
-  if (feed) transcript.openChanges();
-  else tell("This session has no messages yet.");
+  transcript.openChanges(() => tell("This session has changed no files."));
 }
 
 /** @param {string} scope */
@@ -79,12 +78,6 @@ function rename(title = "") {
   if (!feed) return tell("There is no session to name until you have sent a message.");
   if (title) return connection.call("session/rename", { session_id: feed.id, title });
   return openRename(connection, feed.id, workspace.sessions.get(feed.id)?.title ?? "");
-}
-
-function latestUndo() {
-  const none = () => tell("Nothing has been undone in this session.");
-  if (feed) transcript.openRedo(none);
-  else none();
 }
 
 function openDraft() {
@@ -209,4 +202,12 @@ function sent({ run_id, queued_id }) {
   transcript.toEnd();
   const waiting = workspace.approvals.find((approval) => approval.run_id === run_id);
   if (queued_id && waiting) drop(connection, waiting).catch(report);
+}
+
+/** @param {import("./protocol.js").Methods["session/mode"][0]} params */
+function raiseMode(params) {
+  return connection.call("session/mode", params).then(({ mode }) => {
+    feed?.refresh();
+    tell(`The mode is ${mode}.`);
+  }, report);
 }

@@ -13,6 +13,7 @@ local text = require("plato.text")
 ---@field diff_preview? string
 ---@field grant? string
 ---@field grant_options? string[]
+---@field allowed_in? string
 
 local M = {}
 
@@ -33,6 +34,9 @@ local function describe(approval)
     local offer = rule == approval.grant and ":Plato grant session, or workspace, also saves: "
       or (":Plato grant session %d, or workspace %d, allows all that matches: "):format(number, number)
     table.insert(lines, offer .. rule)
+  end
+  if approval.allowed_in then
+    table.insert(lines, ":Plato grant auto also stops asking inside the sandbox for this session")
   end
   for _, member in ipairs({ "approval_preview", "diff_preview" }) do
     if approval[member] then

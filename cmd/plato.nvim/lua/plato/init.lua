@@ -123,6 +123,13 @@ local function decide(params)
 end
 
 function commands.grant(words)
+  if words == "auto" then
+    local session = followed()
+    local mode = approval.on_screen().allowed_in or error("no mode that this session can have allows this call", 0)
+    decide({ decision = "grant" })
+    session.client:call("session/mode", { session_id = session.id, mode = mode, env = environment() })
+    return
+  end
   local scope, number = words:match("^(.-)%s*(%d*)$")
   local params = { decision = "grant", remember = scope ~= "" and scope or nil }
   if number ~= "" then
@@ -182,7 +189,7 @@ end
 ---@param line string the whole command line
 ---@return string[]
 function M.complete(lead, line)
-  local words = line:match("Plato%s+grant%s+%S*$") and { "session", "workspace" }
+  local words = line:match("Plato%s+grant%s+%S*$") and { "session", "workspace", "auto" }
     or line:match("Plato%s+%S*$") and vim.tbl_keys(commands)
     or {}
   table.sort(words)

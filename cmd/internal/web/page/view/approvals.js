@@ -21,12 +21,15 @@ export class Approvals {
   #list;
   #decide;
   #sessionOf;
+  #raise;
 
   /**
    * @param {(decision: Decision) => Promise<boolean>} decide resolves to whether the call has its answer
    * @param {(approval: PendingApproval) => Session | undefined} sessionOf
+   * @param {(params: Methods["session/mode"][0]) => Promise<void>} raise
    */
-  constructor(decide, sessionOf) {
+  constructor(decide, sessionOf, raise) {
+    this.#raise = raise;
     this.#decide = decide;
     this.#sessionOf = sessionOf;
     this.#list = new List(this.#node, (/** @type {PendingApproval} */ approval) => this.#card(approval), JSON.stringify);
@@ -43,7 +46,7 @@ export class Approvals {
 
   /** @param {PendingApproval} approval */
   #card(approval) {
-    const { run_id, tool_call_id, tool_name, grant, diff_preview } = approval;
+    const { run_id, tool_call_id, tool_name, grant, diff_preview, allowed_in } = approval;
     const preview = approval.approval_preview || approval.input_preview || "";
     const answers = h("fieldset", "answers", reminder(approval, preview));
 
@@ -53,7 +56,9 @@ export class Approvals {
     reason.oninput = () => host.storage.setItem(stored, reason.value);
     /** @param {Omit<Decision, "run_id" | "tool_call_id">} decision */
     const decide = async (decision) => {
-      if (await this.#decide({ run_id, tool_call_id, ...decision })) host.storage.removeItem(stored);
+      const answered = await this.#decide({ run_id, tool_call_id, ...decision });
+      if (answered) host.storage.removeItem(stored);
+      return answered;
     };
     const deny = guardedButton("", () => decide({ decision: "deny", reason: reason.value.trim() || undefined }), "Deny");
     reason.onkeydown = (event) => {
@@ -67,6 +72,14 @@ export class Approvals {
         guardedButton("quiet small", () => decide({ decision: "grant", remember, grant_rule }), grant_rule ? `for the ${remember}` : `in this ${remember}`),
       );
       answers.append(h("div", "always", h("span", {}, grant_rule ? "Always allow all that matches " : "Always allow ", shown), ...always));
+    }
+    if (allowed_in === "autonomous") {
+      // The grant goes first, since an editor checks it against unsaved files.
+      const raise = async () => {
+        const session = this.#sessionOf(approval);
+        if (session && (await decide({ decision: "grant" }))) await this.#raise({ session_id: session.session_id, mode: "autonomous" });
+      };
+      answers.append(h("div", "always", guardedButton("quiet small", raise, "Stop asking inside the sandbox"), h("span", {}, "Allows this, and makes the session autonomous")));
     }
 
     const { editor } = host;

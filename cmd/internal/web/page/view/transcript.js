@@ -113,21 +113,23 @@ export class Transcript {
     if (this.#source?.run) this.#actions?.timeline(this.#source.run.run_id);
   }
 
-  /** Of the latest run or landing that changed files. */
-  openChanges() {
+  /** Of the latest run or landing that changed files. @param {() => void} otherwise */
+  openChanges(otherwise) {
     const latest = () => this.#allRows().flatMap((row) => ("changed" in row && row.changed ? [row.runID] : "kind" in row ? (row.draft?.landing_id ?? []) : [])).at(-1);
-    this.#afterReading(() => latest() !== undefined, () => {
-      const runID = latest();
-      if (runID) this.#actions?.changes(runID);
-    });
+    this.#actOnLatest("changes", latest, otherwise);
   }
 
   /** Of the latest undo. @param {() => void} otherwise */
   openRedo(otherwise) {
-    const latest = () => [...(this.#source?.items.values() ?? [])].findLast(({ undo }) => undo && !undo.redo)?.undo?.undone_run_id;
+    this.#actOnLatest("redo", () => [...(this.#source?.items.values() ?? [])].findLast(({ undo }) => undo && !undo.redo)?.undo?.undone_run_id, otherwise);
+  }
+
+  /** @param {"changes" | "redo"} action @param {() => string | undefined} latest finds its run in what has been read @param {() => void} otherwise */
+  #actOnLatest(action, latest, otherwise) {
+    if (!this.#source) return otherwise();
     this.#afterReading(() => latest() !== undefined, () => {
       const runID = latest();
-      return runID ? this.#actions?.redo(runID) : otherwise();
+      return runID ? this.#actions?.[action](runID) : otherwise();
     });
   }
 
