@@ -2,33 +2,36 @@ package sandbox
 
 import (
 	"bytes"
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io"
-	"maps"
 	"os"
 	"os/exec"
 	"slices"
 	"strings"
+	"sync"
 
 	"golang.org/x/sys/unix"
 
 	"plato/daemon/internal/host/proc"
 )
 
-// neededInRun are what programs need of /run: the resolver's settings, and on NixOS the system itself.
-var neededInRun = []string{"/etc/resolv.conf", "/run/current-system", "/run/opengl-driver"}
-
-// rootMount is the first option. Bubblewrap waits for it at a pipe, and gets it only when all the others are written.
-// So if the daemon dies before then, the sandbox has no system to run a command with.
-const rootMount = "--ro-bind\x00/\x00/\x00"
-
 // bubblewrap gives each command mount, process and user namespaces of its own.
 type bubblewrap struct {
 	program string
 	*loopback
+	reading, writing shelf
+}
+
+// entrance says how a command comes by its namespaces.
+type entrance struct {
+	// root is the first mount. Bubblewrap waits for it at a pipe, and gets it only when all the other options are written.
+	// So if the daemon dies before then, the sandbox has no system to run a command with.
+	root mount
+	// mounts, unless it is nil, is the mount namespace in which bubblewrap starts.
+	mounts  *os.File
+	network bool
 }
 
 // newBubblewrap tries it out, unless another sandbox has proven it.
@@ -41,15 +44,15 @@ func newBubblewrap(ctx context.Context, root string, proven bool) (*bubblewrap, 
 	if err != nil {
 		return nil, err
 	}
-	b := &bubblewrap{program, network}
+	b := &bubblewrap{program: program, loopback: network}
 	if proven {
 		return b, nil
 	}
 	mounts := func() ([]string, error) {
-		return []string{"--dev", "/dev", "--proc", "/proc", "--perms", "0555", "--tmpfs", "/tmp"}, nil
+		return options("", mount{option: newDevices, at: "/dev"}, mount{option: newProc, at: "/proc"}, mount{option: closedFolder, at: "/tmp"}), nil
 	}
 	if err := trial(func(c proc.Command, output io.Writer) (int, error) {
-		return b.start(ctx, c, mounts, false, nil, output)
+		return b.start(ctx, c, entrance{root: system}, mounts, output)
 	}); err != nil {
 		b.close()
 		return nil, fmt.Errorf("%w; use bubblewrap 0.5 or later, and %s", err, namespaceAdvice)
@@ -61,79 +64,79 @@ func (b *bubblewrap) run(ctx context.Context, c proc.Command, l *layout, draw dr
 	if _, err := exec.LookPath(c.Path); err != nil {
 		return 0, fmt.Errorf("start %s: %w", c.Path, err)
 	}
-	own := []string{"TMPDIR=/tmp"}
-	var layers *mounted
+	own, way := []string{"TMPDIR=/tmp"}, entrance{root: system, network: l.network}
 	if l.cover != nil {
-		layers, c.Path, c.Dir = l.cover.layers, l.seen(c.Path), l.seen(c.Dir)
-		own = append(own, "PWD="+c.Dir)
+		c.Path, c.Dir = l.seen(c.Path), l.seen(c.Dir)
+		if own = append(own, "PWD="+c.Dir); l.cover.layers != nil {
+			way.mounts = l.cover.layers.namespace
+		}
 	}
-	return b.start(ctx, c, func() ([]string, error) {
+	var variables []string
+	drawn := sync.OnceValues(func() ([]mount, error) {
 		env, err := draw()
 		if err != nil {
 			return nil, err
 		}
-		args := mounts(l)
 		for _, entry := range append(env, own...) {
 			if name, value, found := strings.Cut(entry, "="); found && name != "" {
-				args = append(args, "--setenv", name, value)
+				variables = append(variables, "--setenv", name, value)
 			}
 		}
-		return args, nil
-	}, l.network, layers, output)
+		return l.mounts(), nil
+	})
+	// A template would keep layers mounted, and lies in the namespaces of commands without the host's network.
+	shelf := b.shelfFor(l, way == entrance{root: system})
+	if t, namespace := shelf.lend(); t != nil {
+		defer namespace.Close()
+		code, err := b.start(ctx, c, entrance{root: mount{bindDevices, l.scratch.dir, "/"}, mounts: namespace}, func() ([]string, error) {
+			mounts, err := drawn()
+			if err == nil && !shelf.holds(t, mounts) {
+				err = errOutdated
+			}
+			return append(options("", ownMounts...), variables...), err
+		}, output)
+		if errors.Is(err, errSetup) {
+			shelf.clear()
+		} else if !errors.Is(err, errOutdated) {
+			return code, err
+		}
+	}
+	return b.start(ctx, c, way, func() ([]string, error) {
+		mounts, err := drawn()
+		if err == nil {
+			// Before the command starts, which could otherwise mislead it.
+			shelf.note(mounts, func() (*template, error) { return b.newTemplate(ctx, l.scratch.dir, mounts) })
+		}
+		return append(options("", mounts...), variables...), err
+	}, output)
 }
 
-// mounts turns a layout into bubblewrap's options, which follow [rootMount].
-func mounts(l *layout) (args []string) {
-	// A mount point cannot be renamed, even when a later mount covers it. So these
-	// pin their folders, yet files move in and out of them as on one file system.
-	for _, dir := range slices.Backward(l.pinned()) {
-		args = append(args, "--tmpfs", dir)
+// shelfFor gives a command that can have no template a shelf of its own, which stays empty.
+func (b *bubblewrap) shelfFor(l *layout, shares bool) *shelf {
+	switch {
+	case !shares:
+		return &shelf{}
+	case l.readOnly:
+		return &b.reading
 	}
-	args = append(args, "--dev", "/dev", "--proc", "/proc")
-	shown := map[string]string{}
-	for path := range l.rules {
-		for _, at := range l.places(path) {
-			shown[at] = path
-		}
-	}
-	for _, at := range slices.Sorted(maps.Keys(shown)) {
-		path := shown[at]
-		switch r := l.rules[path]; {
-		case r.access == writable:
-			args = append(args, "--bind", path, at)
-		case r.access == readable:
-			args = append(args, "--ro-bind", path, at)
-		case r.access != hidden:
-			args = append(args, "--ro-bind", r.source, at)
-		case path == resolve("/tmp"):
-			args = append(args, "--bind", l.scratch.temp(), at)
-		case isFolder(cmp.Or(r.source, path)):
-			// Cheaper than a read-only mount, and what a command forces into it ends with the command.
-			args = append(args, "--perms", "0555", "--tmpfs", at)
-		default:
-			args = append(args, "--ro-bind", "/dev/null", at)
-		}
-	}
-	for _, path := range neededInRun {
-		if !within("/run", path) {
-			path = resolve(path)
-		}
-		if within("/run", path) {
-			args = append(args, "--ro-bind-try", path, path)
-		}
-	}
-	return args
+	return &b.writing
+}
+
+func (b *bubblewrap) close() {
+	b.reading.clear()
+	b.writing.clear()
+	b.loopback.close()
 }
 
 // start runs c with the options that plan gives, which it calls while bubblewrap loads. The programs that lead up to c
 // are not confined yet, so they get none of its environment, where LD_PRELOAD may name a workspace file.
-func (b *bubblewrap) start(ctx context.Context, c proc.Command, plan func() ([]string, error), network bool, layers *mounted, output io.Writer) (int, error) {
+func (b *bubblewrap) start(ctx context.Context, c proc.Command, way entrance, plan func() ([]string, error), output io.Writer) (int, error) {
 	// In a file, because any user can read a command line.
-	options, err := memoryFile()
+	planned, err := memoryFile()
 	if err != nil {
 		return 0, err
 	}
-	defer options.Close()
+	defer planned.Close()
 	gate, latch, err := os.Pipe()
 	if err != nil {
 		return 0, err
@@ -149,22 +152,23 @@ func (b *bubblewrap) start(ctx context.Context, c proc.Command, plan func() ([]s
 	argv := slices.Concat([]string{b.program, "--args", "5", "--args", "3", "--", c.Path}, c.Args[1:])
 	var outer proc.Command
 	switch {
-	case !network:
-		outer = b.join(layers, argv...)
-	case layers != nil:
-		lead, files := b.enterLayers(layers)
+	case !way.network:
+		outer = b.join(way.mounts, argv...)
+	case way.mounts != nil:
+		lead, files := b.enterLayers(way.mounts)
 		outer = proc.Command{Path: lead[0], Args: append(lead, argv...), Files: files, Confine: scopeAbstractSockets}
 	default:
 		outer = proc.Command{Path: b.program, Args: argv, Confine: scopeAbstractSockets}
 	}
-	outer.Dir, outer.Contained, outer.Files = "/", true, append([]*os.File{options, report, gate}, outer.Files...)
+	outer.Dir, outer.Contained, outer.Files = "/", true, append([]*os.File{planned, report, gate}, outer.Files...)
 	outer.Release = func() error {
 		args, err := plan()
 		if err == nil {
-			err = writeOptions(options, args, c.Dir)
+			err = writeOptions(io.NewOffsetWriter(planned, 0), append(args, "--unshare-user", "--unshare-pid", "--unshare-ipc", "--unshare-uts", "--cap-drop", "ALL",
+				"--die-with-parent", "--json-status-fd", "4", "--chdir", c.Dir))
 		}
 		if err == nil {
-			_, err = latch.WriteString(rootMount)
+			err = writeOptions(latch, options("", way.root))
 		}
 		if err != nil {
 			return err
@@ -190,13 +194,11 @@ func (b *bubblewrap) start(ctx context.Context, c proc.Command, plan func() ([]s
 	return code, err
 }
 
-func writeOptions(file *os.File, planned []string, dir string) error {
-	args := slices.Concat(planned, []string{"--unshare-user", "--unshare-pid", "--unshare-ipc", "--unshare-uts", "--cap-drop", "ALL",
-		"--die-with-parent", "--json-status-fd", "4", "--chdir", dir})
+func writeOptions(file io.Writer, args []string) error {
 	if slices.ContainsFunc(args, func(arg string) bool { return strings.ContainsRune(arg, 0) }) {
 		return errors.New("the command's environment holds a NUL character")
 	}
-	_, err := file.WriteAt([]byte(strings.Join(args, "\x00")+"\x00"), 0)
+	_, err := io.WriteString(file, strings.Join(args, "\x00")+"\x00")
 	return err
 }
 

@@ -75,8 +75,8 @@ func openFolder(path string) (int, error) {
 
 // enterLayers gives the start of a command line that leads into the layers' namespace, with the host's network.
 // Landlock would keep it from our descriptors in /proc, so it inherits them as 6 and 7, which the shell closes.
-func (b *bubblewrap) enterLayers(m *mounted) (argv []string, files []*os.File) {
+func (b *bubblewrap) enterLayers(namespace *os.File) (argv []string, files []*os.File) {
 	return []string{
 		b.nsenter, "--preserve-credentials", "--user=/proc/self/fd/6", "--mount=/proc/self/fd/7", "--", "/bin/sh", "-c", `exec "$@" 6<&- 7<&-`, "sh",
-	}, []*os.File{b.user, m.namespace}
+	}, []*os.File{b.user, namespace}
 }

@@ -60,12 +60,12 @@ func (n *loopback) close() {
 	n.net.Close()
 }
 
-// join gives a command that runs in this network, and among the layers unless those are nil. A process with threads, as we are, cannot enter it.
-func (n *loopback) join(layers *mounted, argv ...string) proc.Command {
+// join gives a command that runs in this network, and in a mount namespace unless that is nil. A process with threads, as we are, cannot enter it.
+func (n *loopback) join(mounts *os.File, argv ...string) proc.Command {
 	held := func(file *os.File) string { return fmt.Sprintf("/proc/%d/fd/%d", os.Getpid(), file.Fd()) }
 	args := []string{"nsenter", "--preserve-credentials", "--user=" + held(n.user), "--net=" + held(n.net)}
-	if layers != nil {
-		args = append(args, "--mount="+held(layers.namespace))
+	if mounts != nil {
+		args = append(args, "--mount="+held(mounts))
 	}
 	return proc.Command{Path: n.nsenter, Args: slices.Concat(args, []string{"--"}, argv), Dir: "/"}
 }

@@ -1,0 +1,179 @@
+package sandbox
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"math"
+	"os"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+
+	"golang.org/x/sys/unix"
+)
+
+// errOutdated stops a command that was started in a template, before it runs.
+var errOutdated = errors.New("the template is out of date")
+
+// ownMounts are what each command adds to a template, since commands must not share them.
+var ownMounts = []mount{{option: newProc, at: "/proc"}, {option: newFolder, at: "/dev/shm"}}
+
+// template is a mount namespace in which a layout's mounts lie ready below a folder, so that a command takes them all
+// with one. No process keeps it: only these descriptors do.
+//
+// The kernel's tables of mounts say whether it still holds. They change when a mount point or a source is removed,
+// replaced or renamed, and when the host mounts anything.
+type template struct {
+	namespace *os.File
+	own, host table
+}
+
+func (t *template) close() {
+	t.namespace.Close()
+	t.own.file.Close()
+	t.host.file.Close()
+}
+
+// table is a namespace's list of mounts, and what it said at first.
+type table struct {
+	file *os.File
+	text []byte
+}
+
+func openTable(process string) (t table, err error) {
+	if t.file, err = os.Open("/proc/" + process + "/mountinfo"); err == nil {
+		t.text, err = t.read()
+	}
+	return t, err
+}
+
+func (t table) read() ([]byte, error) {
+	text := bytes.NewBuffer(make([]byte, 0, len(t.text)+bytes.MinRead))
+	_, err := text.ReadFrom(io.NewSectionReader(t.file, 0, math.MaxInt64))
+	return text.Bytes(), err
+}
+
+func (t table) isUnchanged() bool {
+	now, err := t.read()
+	return err == nil && bytes.Equal(now, t.text)
+}
+
+var tableEscapes = strings.NewReplacer(" ", `\040`, "\t", `\011`, "\n", `\012`, `\`, `\134`)
+
+// has reports whether something that still exists is mounted at a path.
+func (t table) has(at string) bool {
+	at = " " + tableEscapes.Replace(at) + " "
+	return bytes.Contains(t.text, []byte(at)) && !bytes.Contains(t.text, []byte("//deleted"+at))
+}
+
+// newTemplate leaves the host as it is outside top. Bubblewrap needs its /proc there, which must not lie under a command's:
+// root could then mount one in which the kernel's settings are writable.
+func (b *bubblewrap) newTemplate(ctx context.Context, top string, mounts []mount) (_ *template, err error) {
+	t := &template{}
+	defer func() {
+		if err != nil {
+			t.close()
+		}
+	}()
+	if t.host, err = openTable("self"); err != nil {
+		return nil, err
+	}
+	shared := slices.DeleteFunc(slices.Clone(mounts), func(m mount) bool { return m == ownMounts[0] })
+	args := slices.Concat([]string{"--unshare-user"}, options("", mount{bindDevices, "/", "/"}), options(top, system), options(top, shared...))
+	for i, m := range shared {
+		if slices.ContainsFunc(ownMounts, func(own mount) bool { return within(own.at, m.at) }) {
+			return nil, fmt.Errorf("a command's own mounts would cover %s", m.at)
+		}
+		// What one command left in a new folder, the next would find there.
+		if m.source == "" && !slices.ContainsFunc(shared[i+1:], func(later mount) bool { return within(later.at, m.at) }) {
+			args = append(args, "--remount-ro", top+m.at)
+		}
+	}
+	file, err := memoryFile()
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	if err := writeOptions(io.NewOffsetWriter(file, 0), args); err != nil {
+		return nil, err
+	}
+	maker := b.join(nil, b.program, "--args", "3", "/bin/sh", "-c", pause)
+	maker.Files = []*os.File{file}
+	if err := borrow(ctx, maker, func(pid int) (err error) {
+		if t.namespace, err = os.Open(fmt.Sprintf("/proc/%d/ns/mnt", pid)); err == nil {
+			t.own, err = openTable(strconv.Itoa(pid))
+		}
+		return err
+	}); err != nil {
+		return nil, err
+	}
+	// A path may have been replaced between its mount and the first reading.
+	if slices.ContainsFunc(shared, func(m mount) bool { return !t.own.has(top + m.at) }) {
+		return nil, errOutdated
+	}
+	return t, nil
+}
+
+// shelf keeps the template for one kind of command.
+type shelf struct {
+	mu sync.Mutex
+	// mounts are those of the latest commands, and count is how many in a row had them.
+	mounts []mount
+	count  int
+	kept   *template
+}
+
+// lend gives the template, if there is one, and a descriptor of its namespace that outlasts it.
+func (s *shelf) lend() (*template, *os.File) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.kept == nil {
+		return nil, nil
+	}
+	fd, err := unix.FcntlInt(s.kept.namespace.Fd(), unix.F_DUPFD_CLOEXEC, 0)
+	if err != nil {
+		return nil, nil
+	}
+	return s.kept, os.NewFile(uintptr(fd), "mounts")
+}
+
+// holds reports whether a template has just these mounts, as they would be made now.
+func (s *shelf) holds(t *template, mounts []mount) bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.kept == t && (!slices.Equal(s.mounts, mounts) || !t.own.isUnchanged() || !t.host.isUnchanged()) {
+		s.drop()
+		s.count = 0
+	}
+	return s.kept == t
+}
+
+// note makes a template when a second command in a row has the same mounts. If that fails, it is not tried again for those.
+func (s *shelf) note(mounts []mount, build func() (*template, error)) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if !slices.Equal(s.mounts, mounts) {
+		s.drop()
+		s.mounts, s.count = mounts, 0
+	}
+	if s.count++; s.count == 2 {
+		s.kept, _ = build()
+	}
+}
+
+func (s *shelf) clear() {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.drop()
+}
+
+func (s *shelf) drop() {
+	if s.kept != nil {
+		s.kept.close()
+		s.kept = nil
+	}
+}
