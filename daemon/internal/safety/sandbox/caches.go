@@ -74,17 +74,14 @@ func (l *layout) openCaches(env environment, home string) {
 		if missing && (l.readOnly || !installed(cache.tool, env)) || l.movable(dir) || missing && os.MkdirAll(dir, 0o700) != nil {
 			continue
 		}
-		if dir = resolve(dir); !within(dir, home) && !within(dir, l.root) && !within(l.root, dir) {
+		if dir = l.resolve(dir); !within(dir, home) && !within(dir, l.root) && !within(l.root, dir) {
 			l.set(dir, rule{access: writable})
 		}
 	}
 }
 
 func installed(tool string, env environment) bool {
-	return tool != "" && slices.ContainsFunc(env.paths([]string{"$PATH/" + tool}), func(path string) bool {
-		_, err := os.Stat(path)
-		return err == nil
-	})
+	return tool != "" && slices.ContainsFunc(distinct(env.paths([]string{"$PATH/" + tool})), isRegular)
 }
 
 // openStandIns sends tools to the stand-ins. Without them a tool finds its folder read-only, and says so.
@@ -97,7 +94,7 @@ func (l *layout) openStandIns(env environment) {
 	if l.movable(dir) || os.MkdirAll(dir, 0o700) != nil {
 		return
 	}
-	if dir = resolve(dir); within(dir, l.root) {
+	if dir = l.resolve(dir); within(dir, l.root) {
 		return
 	}
 	// Commands write there, so nothing that is done in it may follow a link out.
@@ -115,7 +112,7 @@ func (l *layout) openStandIns(env environment) {
 		if s.tool != "" && !installed(s.tool, env) {
 			continue
 		}
-		if original := s.original(env); len(original) > 0 && l.access(resolve(original[0])) != writable && root.MkdirAll(s.name, 0o700) == nil {
+		if original := s.original(env); len(original) > 0 && l.access(l.resolve(original[0])) != writable && root.MkdirAll(s.name, 0o700) == nil {
 			l.link(s, root, original[0])
 			l.variables = append(l.variables, s.variable+"="+filepath.Join(dir, s.name))
 		}

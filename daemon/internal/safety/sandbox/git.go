@@ -112,7 +112,7 @@ func (l *layout) divertLFS(repositories []repository) (err error) {
 
 // protectNamed protects the hooks and further config files that a config file names.
 func (l *layout) protectNamed(config, checkout, home string, depth int) {
-	target, found := reach(config)
+	target, found := l.reach(config)
 	if !found {
 		return
 	}
@@ -210,7 +210,7 @@ func (l *layout) subfolders(dir string) (paths []string) {
 
 // reserve protects a file or folder, and first makes an empty one if a command could.
 func (l *layout) reserve(path string, kind fs.FileMode) (err error) {
-	if _, end := (links{}).trail(path); !l.survey && l.access(end) == writable {
+	if end := l.resolve(path); !l.survey && l.access(end) == writable {
 		err = create(end, kind)
 	}
 	l.protect(path)

@@ -51,8 +51,8 @@ type layout struct {
 	copies map[string]string
 	// masked are the workspace's secret files, relative to its root.
 	masked []string
-	// resolved remembers where folders lead, since most paths have the same ones above them.
-	resolved map[string]string
+	// links is asked once about each path, since most have the same folders above them.
+	links links
 	// A survey changes nothing on disk. It only lists, in surveyed, what would be protected.
 	survey   bool
 	surveyed []string
@@ -127,14 +127,14 @@ func (l *layout) protect(path string) {
 		return
 	}
 	l.watchLinks(path)
-	if path, found := reach(path); found && l.access(path) == writable {
+	if path, found := l.reach(path); found && l.access(path) == writable {
 		l.set(path, rule{access: readable})
 	}
 }
 
 // hide takes what is at path out of sight. The workspace itself stays.
 func (l *layout) hide(path string) {
-	if path, found := reach(path); found {
+	if path, found := l.reach(path); found {
 		l.hideReached(path)
 	}
 }
@@ -147,25 +147,28 @@ func (l *layout) hideReached(path string) {
 
 // reach resolves a path that exists. Behind a closed folder it gives that
 // folder, which a command could have closed, for the next one to open.
-func reach(path string) (_ string, found bool) {
+func (l *layout) reach(path string) (_ string, found bool) {
 	_, err := os.Stat(path)
 	switch {
 	case !filepath.IsAbs(path):
 	case err == nil:
-		return resolve(path), true
+		return l.resolve(path), true
 	case errors.Is(err, fs.ErrPermission):
-		return reach(filepath.Dir(path))
+		return l.reach(filepath.Dir(path))
 	}
 	return "", false
+}
+
+// resolve gives where an absolute path leads.
+func (l *layout) resolve(path string) string {
+	_, end := l.links.trail(path)
+	return end
 }
 
 // movable reports whether a command could have decided, with a link, where path leads.
 func (l *layout) movable(path string) bool {
 	for dir := range ancestors(path) {
-		if l.resolved[dir] == "" {
-			put(&l.resolved, dir, resolve(dir))
-		}
-		if dir = l.resolved[dir]; within(l.root, dir) || !l.survey && within(l.scratch.dir, dir) || l.access(dir) == writable {
+		if dir = l.resolve(dir); within(l.root, dir) || !l.survey && within(l.scratch.dir, dir) || l.access(dir) == writable {
 			return true
 		}
 	}
@@ -188,6 +191,11 @@ func within(dir, path string) bool {
 }
 
 func resolve(path string) string { return disk.Resolve(path) }
+
+func isRegular(path string) bool {
+	info, err := os.Stat(path)
+	return err == nil && info.Mode().IsRegular()
+}
 
 func isFolder(path string) bool {
 	info, err := os.Stat(path)

@@ -48,19 +48,32 @@ func (e environment) get(name string) string { return proc.Getenv(e, name) }
 // paths expands the variable that each place may start with. One that is unset
 // or relative gives nothing, and a list gives a path for each of its entries.
 func (e environment) paths(places []string) (paths []string) {
+	var last string
+	var bases []string
 	for _, place := range places {
 		name, rest, _ := strings.Cut(place, "/")
 		if name == "" {
 			paths = append(paths, place)
 			continue
 		}
-		for _, base := range filepath.SplitList(e.get(name[1:])) {
+		if name != last {
+			last, bases = name, filepath.SplitList(e.get(name[1:]))
+		}
+		for _, base := range bases {
 			if filepath.IsAbs(base) {
 				paths = append(paths, filepath.Join(base, rest))
 			}
 		}
 	}
 	return paths
+}
+
+// pathsIn gives each path once that places lead to in any of some environments.
+func pathsIn(envs []environment, places ...[]string) (paths []string) {
+	for _, env := range envs {
+		paths = append(paths, env.paths(slices.Concat(places...))...)
+	}
+	return distinct(paths)
 }
 
 // openFolders adds the workspace, the user's further folders and the caches.
@@ -92,9 +105,8 @@ func privatePlaces(named []string, envs ...environment) []string {
 				paths = append(paths, dir)
 			}
 		}
-		paths = append(paths, env.paths(slices.Concat(platoStates, platoOthers, userConfigs, credentials, systemPrivate))...)
 	}
-	return distinct(paths)
+	return distinct(append(paths, pathsIn(envs, platoStates, platoOthers, userConfigs, credentials, systemPrivate)...))
 }
 
 // PrivatePlaces are the host's paths that no command may see: those named, and those that an environment leads to.
@@ -108,25 +120,21 @@ func OwnPlaces(env []string) []string {
 // hideHost hides the private places and the sockets of other programs.
 // It leaves the workspace's own files, which it returns, to be hidden as secrets are, unnoticed by git.
 func (l *layout) hideHost(named []string, envs ...environment) (files []string) {
-	states := slices.Clone(named)
-	for _, env := range envs {
-		for _, dir := range env.paths(slices.Concat(platoStates, platoOthers)) {
-			// Only what exists can be hidden, and a daemon or the command might make these later.
-			if !isFolder(dir) && l.access(resolve(dir)) != hidden {
-				_ = os.MkdirAll(dir, 0o700) // if we cannot, neither can they
-			}
+	states := slices.Concat(named, pathsIn(envs, platoStates))
+	for _, dir := range pathsIn(envs, platoStates, platoOthers) {
+		// Only what exists can be hidden, and a daemon or the command might make these later.
+		if !isFolder(dir) && l.access(l.resolve(dir)) != hidden {
+			_ = os.MkdirAll(dir, 0o700) // if we cannot, neither can they
 		}
-		for _, file := range env.paths(userConfigs) {
-			if _, err := os.Readlink(file); err == nil {
-				_, end := links{}.trail(file)
-				_ = l.reserve(end, 0) // likewise
-			}
+	}
+	for _, file := range pathsIn(envs, userConfigs) {
+		if _, err := os.Readlink(file); err == nil {
+			_ = l.reserve(l.resolve(file), 0) // likewise
 		}
-		states = append(states, env.paths(platoStates)...)
 	}
 	settings := l.findSettings(envs)
 	for _, path := range privatePlaces(named, envs...) {
-		end, found := reach(path)
+		end, found := l.reach(path)
 		if !found {
 			continue
 		}
@@ -134,7 +142,7 @@ func (l *layout) hideHost(named []string, envs ...environment) (files []string) 
 		if _, mixed := settings[end]; mixed {
 			continue
 		}
-		if info, err := os.Lstat(end); err == nil && info.Mode().IsRegular() && within(l.root, end) {
+		if within(l.root, end) && isRegular(end) {
 			files = append(files, end)
 		} else {
 			l.hideReached(end)

@@ -48,7 +48,7 @@ func (s *Sandbox) Protected(ctx context.Context, env []string, config string) (g
 	if err != nil {
 		return nil, err
 	}
-	l := &layout{root: s.options.Root, survey: true, rules: map[string]rule{}}
+	l := &layout{root: s.options.Root, survey: true, rules: map[string]rule{}, links: links{}}
 	l.open(l.root)
 	err = l.protectSettings(env, config, found.configs, l.findRepositories(found.checkouts))
 	return s.inWorkspace(slices.Concat(l.surveyed, privatePlaces(s.options.Hide, env, os.Environ()))), err

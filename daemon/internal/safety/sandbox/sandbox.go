@@ -289,7 +289,7 @@ func (s *Sandbox) Close() (err error) {
 }
 
 func (s *Sandbox) blank(p Profile, layers *mounted) *layout {
-	return &layout{root: s.options.Root, scratch: s.scratch, readOnly: p.ReadOnly, network: p.Network, cover: s.coverFor(layers), rules: map[string]rule{}}
+	return &layout{root: s.options.Root, scratch: s.scratch, readOnly: p.ReadOnly, network: p.Network, cover: s.coverFor(layers), rules: map[string]rule{}, links: links{}}
 }
 
 // draw gives a blank layout the rules for one command.

@@ -1,7 +1,6 @@
 package sandbox
 
 import (
-	"os"
 	"strings"
 
 	"plato/daemon/internal/host/disk"
@@ -33,11 +32,9 @@ var settingsFiles = []settingsFile{
 func (l *layout) findSettings(envs []environment) map[string]settingsFile {
 	found := map[string]settingsFile{}
 	for _, kind := range settingsFiles {
-		for _, env := range envs {
-			for _, path := range env.paths(strings.Fields(kind.places)) {
-				if info, err := os.Stat(path); err == nil && info.Mode().IsRegular() && !l.movable(path) && !l.movable(resolve(path)) {
-					found[resolve(path)] = kind
-				}
+		for _, path := range pathsIn(envs, strings.Fields(kind.places)) {
+			if isRegular(path) && !l.movable(path) && !l.movable(l.resolve(path)) {
+				found[l.resolve(path)] = kind
 			}
 		}
 	}

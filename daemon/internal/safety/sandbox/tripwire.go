@@ -16,10 +16,9 @@ type tripwire struct{ path, link string }
 
 // watchLinks watches the links on the way to a path that a command could replace.
 func (l *layout) watchLinks(path string) {
-	known := links{}
-	passed, _ := known.trail(path)
+	passed, _ := l.links.trail(path)
 	for _, link := range passed {
-		if w := (tripwire{link, known[link]}); l.access(filepath.Dir(link)) == writable && !slices.Contains(l.watched, w) {
+		if w := (tripwire{link, l.links[link]}); l.access(filepath.Dir(link)) == writable && !slices.Contains(l.watched, w) {
 			l.watched = append(l.watched, w)
 		}
 	}

@@ -65,7 +65,7 @@ func (l *layout) lendLFS(workspace, at string) {
 	if l.cover == nil {
 		return
 	}
-	origin := &layout{root: workspace, scratch: l.scratch, survey: true, rules: map[string]rule{}}
+	origin := &layout{root: workspace, scratch: l.scratch, survey: true, rules: map[string]rule{}, links: links{}}
 	for _, r := range origin.findRepositories([]string{workspace}) {
 		if objects := filepath.Join(r.common, "lfs", "objects"); isFolder(objects) && resolve(objects) == objects && os.MkdirAll(at, 0o700) == nil {
 			l.set(at, rule{replaced, objects})
