@@ -15,7 +15,7 @@ func explainConfig(r *request, params protocol.ConfigParams) (protocol.ConfigRes
 	if err != nil {
 		return protocol.ConfigResult{}, protocol.Errorf(protocol.CodeRunFailed, "%v", err)
 	}
-	return protocol.ConfigResult{Settings: loaded.Settings, Warnings: loaded.Warnings}, nil
+	return protocol.ConfigResult{Settings: loaded.Settings(), Warnings: loaded.Warnings}, nil
 }
 
 func checkConfig(r *request, params protocol.ConfigParams) (protocol.ConfigCheckResult, error) {

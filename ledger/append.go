@@ -131,8 +131,8 @@ func (w *writer) insert(sessionID string, chain *chainTip, run *runTip, event pr
 	w.position++
 	chain.head = link(chain.head, raw)
 	name := event.Body.EventName()
-	if err := w.db.exec("INSERT INTO events VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
-		w.position, chain.id, int64(chain.length), runRow, offset, name, chain.head, string(raw)); err != nil {
+	if err := w.db.exec("INSERT INTO events VALUES (?, ?, ?, ?, ?, ?, ?, CAST(? AS TEXT))",
+		w.position, chain.id, int64(chain.length), runRow, offset, name, chain.head, []byte(raw)); err != nil {
 		return err
 	}
 	chain.length++

@@ -40,6 +40,9 @@ type Ledger struct {
 	account func() string
 	format  int // is an earlier one only when read-only
 
+	// lastEnded spares a client that pages through an ended run a query for each page.
+	lastEnded atomic.Pointer[sighting]
+
 	searchMu sync.Mutex // held while a batch of events is indexed
 	// searchSeen spares [Ledger.SearchIsBehind] a query, until the count of removals moves.
 	searchSeen atomic.Pointer[searchSighting]

@@ -85,16 +85,28 @@ func wake(signal *chan struct{}) {
 	*signal = make(chan struct{})
 }
 
+// sighting is a run as it stood when the ledger ended at a position.
+type sighting struct {
+	Run
+	position int64
+}
+
 // snapshot returns a run as it stands now. Its signal fires at the run's next event, if not before.
 func (l *Ledger) snapshot(runID string) (feed, error) {
 	l.feeds.mu.RLock()
-	current, notable := l.feeds.byRun[runID], l.feeds.notable
+	current, notable, position := l.feeds.byRun[runID], l.feeds.notable, l.feeds.position
 	if current != nil {
 		defer l.feeds.mu.RUnlock()
 		return *current, nil
 	}
 	l.feeds.mu.RUnlock()
+	if last := l.lastEnded.Load(); last != nil && last.ID == runID && last.position == position {
+		return feed{run: last.Run, grown: notable}, nil
+	}
 	run, err := l.Run(runID)
+	if err == nil && l.writer != nil { // a reader does not learn of commits
+		l.lastEnded.Store(&sighting{run, position})
+	}
 	return feed{run: run, grown: notable}, err
 }
 

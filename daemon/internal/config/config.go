@@ -148,5 +148,5 @@ type Loaded struct {
 	// Origins maps each key, such as "provider.model", to "file:line", "$VARIABLE", "plato login", "session" or "default".
 	Origins map[string]string
 	// Settings are the keys that have a value, for people to read.
-	Settings []protocol.Setting
+	Settings func() []protocol.Setting
 }

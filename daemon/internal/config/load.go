@@ -31,7 +31,7 @@ func Load(ctx context.Context, sources Sources) (*Loaded, error) {
 	for _, s := range settings {
 		all.origins[s.key] = cmp.Or(all.origins[s.key], originDefault)
 	}
-	return &Loaded{Config: all.Config, Warnings: all.warnings, Origins: all.origins, Settings: all.explain()}, nil
+	return &Loaded{Config: all.Config, Warnings: all.warnings, Origins: all.origins, Settings: all.explain}, nil
 }
 
 func load(ctx context.Context, sources Sources) (*layer, error) {
@@ -128,6 +128,9 @@ func (s Sources) readNamed() (*layer, error) {
 
 // readOptional passes over the file if it is also the named one.
 func (s Sources) readOptional(path string, named *layer) (*layer, error) {
+	if path == named.path {
+		return newLayer(), nil
+	}
 	read, err := readFile(path, s.Tools)
 	if errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR) || err == nil && os.SameFile(read.file, named.file) {
 		return newLayer(), nil

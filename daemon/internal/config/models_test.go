@@ -63,7 +63,7 @@ func TestFallbacksInOrderWithTheirOwnKeysAndPrices(t *testing.T) {
 }
 
 func TestSettingsShowValuesAndOriginsButNoKey(t *testing.T) {
-	shown := fmt.Sprint(setup{user: manyModels}.load(t).Settings)
+	shown := fmt.Sprint(setup{user: manyModels}.load(t).Settings())
 	wantParts(t, shown, "{limits.max_retries 0 /", "{limits.max_turns 500 default}", `{provider.fallback_models ["First", "second.5"] /`,
 		`{fallback[2].model "claude-opus-5-5" default}`, `{prices."first" {input = 2, output = 10.5, cached_input = 2, cache_write = 0} /`)
 	if strings.Contains(shown, "sk-hush") {

@@ -63,7 +63,7 @@ func LoadPolicy(sources Sources) (*Loaded, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Loaded{Config: all.Config, Warnings: all.warnings}, nil
+	return &Loaded{Config: all.Config, Warnings: all.warnings, Settings: all.explain}, nil
 }
 
 // WorkspaceFile returns a file of the workspace as it would be read, and the hash by which it is trusted.

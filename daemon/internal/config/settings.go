@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 	"unicode"
 	"unicode/utf8"
 
@@ -318,11 +319,11 @@ func nearestKey(typed string) string {
 	})
 }
 
-func tableNames() []string {
+var tableNames = sync.OnceValue(func() []string {
 	var names []string
 	for _, s := range settings {
 		table, _, _ := strings.Cut(s.key, ".")
 		names = append(names, table)
 	}
 	return append(slices.Compact(names), pricesTable, fallbackTable, mcpTable, agentsTable)
-}
+})

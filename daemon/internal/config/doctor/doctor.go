@@ -75,7 +75,7 @@ func (e *exam) checkConfig(ctx context.Context) {
 		return
 	}
 	e.config = &loaded.Config
-	e.result.ConfigResult = protocol.ConfigResult{Settings: loaded.Settings, Warnings: loaded.Warnings}
+	e.result.ConfigResult = protocol.ConfigResult{Settings: loaded.Settings(), Warnings: loaded.Warnings}
 	if len(loaded.Warnings) > 0 {
 		e.report("config", protocol.OutcomeWarning, "%s", strings.Join(loaded.Warnings, "; "))
 		return

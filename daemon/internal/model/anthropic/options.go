@@ -58,7 +58,6 @@ type options struct {
 		Effort string  `json:"effort,omitzero"`
 		Format *format `json:"format,omitzero"`
 	} `json:"output_config,omitzero"`
-	Tools  []tool  `json:"tools,omitzero"`
 	System []block `json:"system,omitzero"`
 }
 
@@ -85,7 +84,10 @@ func (c *client) encode(request *model.Request) ([][]byte, error) {
 	if err := c.transcript.extend(request); err != nil {
 		return nil, err
 	}
-	return c.transcript.history.Body(c.options(request), "messages", c.transcript.chunks(!exchange.InForce(request, noCaching))...)
+	o, cached := c.options(request), !exchange.InForce(request, noCaching)
+	// The cache reads tools and then system, so one breakpoint covers both.
+	tools := func() any { return c.tools(cached && len(o.System) == 0) }
+	return c.transcript.history.Body(o, tools, "messages", c.transcript.chunks(cached)...)
 }
 
 func (c *client) options(request *model.Request) options {
@@ -97,19 +99,20 @@ func (c *client) options(request *model.Request) options {
 	if request.Answer != nil {
 		o.OutputConfig.Format = &format{"json_schema", request.Answer.Schema}
 	}
-	for _, t := range c.transcript.history.Tools {
-		o.Tools = append(o.Tools, tool{Name: t.Name, Description: t.Description, InputSchema: t.Schema})
-	}
-	o.System = appendText(nil, request.System)
-	// The cache reads tools and then system, so one breakpoint covers both.
-	switch {
-	case exchange.InForce(request, noCaching):
-	case len(o.System) > 0:
+	if o.System = appendText(nil, request.System); len(o.System) > 0 && !exchange.InForce(request, noCaching) {
 		o.System[0].CacheControl = jsontext.Value(breakpoint)
-	case len(o.Tools) > 0:
-		o.Tools[len(o.Tools)-1].CacheControl = jsontext.Value(breakpoint)
 	}
 	return o
+}
+
+func (c *client) tools(marked bool) (all []tool) {
+	for _, t := range c.transcript.history.Tools {
+		all = append(all, tool{Name: t.Name, Description: t.Description, InputSchema: t.Schema})
+	}
+	if marked {
+		all[len(all)-1].CacheControl = jsontext.Value(breakpoint)
+	}
+	return all
 }
 
 func (c *client) askForThinking(o *options, request *model.Request) {

@@ -66,7 +66,6 @@ type options struct {
 	CacheControl        jsontext.Value `json:"cache_control,omitzero"`
 	CacheKey            string         `json:"prompt_cache_key,omitzero"`
 	SessionID           string         `json:"session_id,omitzero"`
-	Tools               []tool         `json:"tools,omitzero"`
 	ResponseFormat      responseFormat `json:"response_format,omitzero"`
 }
 
@@ -114,8 +113,13 @@ func (c *client) options(request *model.Request) options {
 	if request.Answer != nil {
 		o.ResponseFormat = responseFormat{"json_schema", exchange.AnswerSchema(request)}
 	}
-	for _, t := range c.history.Tools {
-		o.Tools = append(o.Tools, tool{"function", definition{t.Name, t.Description, t.Schema}})
-	}
 	return o
+}
+
+func (c *client) tools() any {
+	var all []tool
+	for _, t := range c.history.Tools {
+		all = append(all, tool{"function", definition{t.Name, t.Description, t.Schema}})
+	}
+	return all
 }

@@ -93,7 +93,7 @@ func (c *client) encode(request *model.Request) ([][]byte, error) {
 			return nil, err
 		}
 	}
-	return c.history.Body(c.options(request), "messages", c.history.Encoded())
+	return c.history.Body(c.options(request), c.tools, "messages", c.history.Encoded())
 }
 
 // picturesOf is the user's message that carries the images of results, since a tool's message takes only text.

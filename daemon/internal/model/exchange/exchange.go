@@ -9,17 +9,14 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"net"
 	"net/http"
 	"net/http/httptrace"
-	"slices"
 	"strings"
 	"time"
 	"unicode"
 
 	"github.com/go-json-experiment/json/jsontext"
 
-	"plato/daemon/internal/host/network"
 	"plato/daemon/internal/model"
 )
 
@@ -69,8 +66,12 @@ func Post(ctx context.Context, endpoint model.Endpoint, path string, header http
 	}
 	limited, dog := newWatchdog(ctx, endpoint)
 	defer dog.stop()
-	limited = httptrace.WithClientTrace(limited, &httptrace.ClientTrace{GotConn: func(httptrace.GotConnInfo) { dog.enter(awaiting) }})
-	request, err := newRequest(limited, endpoint.BaseURL+path, header, body)
+	payload := newPayload(body)
+	defer payload.release()
+	limited = httptrace.WithClientTrace(limited, &httptrace.ClientTrace{
+		GotConn: func(httptrace.GotConnInfo) { dog.enter(awaiting) }, WroteRequest: payload.written,
+	})
+	request, err := newRequest(limited, endpoint.BaseURL+path, header, payload)
 	if err != nil {
 		return &model.Error{Message: fmt.Sprintf("cannot make the request: %v; check [provider] base_url", err)}
 	}
@@ -88,23 +89,13 @@ func Post(ctx context.Context, endpoint model.Endpoint, path string, header http
 	return transportError(endpoint, err, response != nil)
 }
 
-func newRequest(ctx context.Context, url string, header http.Header, body [][]byte) (*http.Request, error) {
-	size := 0
-	for _, chunk := range body {
-		size += len(chunk)
-	}
-	open := func() (io.ReadCloser, error) {
-		if size < network.WriteBuffer { // net/http sends the header on its own before any other kind of reader
-			return io.NopCloser(bytes.NewReader(slices.Concat(body...))), nil
-		}
-		return io.NopCloser(new(net.Buffers(slices.Clone(body)))), nil
-	}
-	reader, _ := open()
+func newRequest(ctx context.Context, url string, header http.Header, body *payload) (*http.Request, error) {
+	reader, _ := body.open()
 	request, err := http.NewRequestWithContext(ctx, http.MethodPost, url, reader)
 	if err != nil {
 		return nil, err
 	}
-	request.ContentLength, request.GetBody, request.Header = int64(size), open, header.Clone()
+	request.ContentLength, request.GetBody, request.Header = int64(body.size), body.open, header.Clone()
 	request.Header.Set("Content-Type", "application/json")
 	request.Header.Set("Accept", "text/event-stream")
 	request.Header.Set("User-Agent", "plato")

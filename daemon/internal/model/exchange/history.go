@@ -4,6 +4,7 @@ import (
 	"reflect"
 	"slices"
 
+	"plato/daemon/internal/host/lazy"
 	"plato/daemon/internal/model"
 	"plato/protocol"
 )
@@ -27,6 +28,7 @@ type History struct {
 	adaptations []protocol.Adaptation
 	options     any
 	members     []byte // options, encoded
+	offered     []byte // the member for the tools; nil until it is encoded
 }
 
 // Unencoded returns the messages that are new since the last request. If anything
@@ -39,7 +41,7 @@ func (h *History) Unencoded(request *model.Request) (messages []model.Message, f
 	if fresh = h.count == 0 || h.count > len(request.Messages) || !same; fresh {
 		h.Names, h.epoch, h.tools = NewNames(request.Tools), request.Epoch, request.Tools
 		h.system, h.adaptations = request.System, slices.Clone(request.Adaptations)
-		h.ids, h.encoded, h.count = IDs{plain: h.PlainIDs}, nil, 0
+		h.ids, h.encoded, h.count, h.offered = IDs{plain: h.PlainIDs}, nil, 0, nil
 		h.offer(request)
 	}
 	messages = slices.Clone(request.Messages[h.count:])
@@ -88,9 +90,19 @@ func (h *History) Add(element any) error {
 // Encoded returns the elements so far, with commas between them.
 func (h *History) Encoded() []byte { return h.encoded }
 
-// Body returns the chunks of a JSON object: the members of options, and then a list under the given name.
-// The options hold the tools and seldom differ from the last ones, so they are kept, and must not be changed afterwards.
-func (h *History) Body(options any, name string, list ...[]byte) ([][]byte, error) {
+// lastOffered spares each run the encoding of the same tools.
+var lastOffered lazy.Latest[any, []byte]
+
+// Body returns the chunks of a JSON object: the members of options, [History.Tools] as tools gives them, and then a list under the given name.
+// The options seldom differ from the last ones, so they are kept, and must not be changed afterwards.
+func (h *History) Body(options any, tools func() any, name string, list ...[]byte) ([][]byte, error) {
+	if h.offered == nil && len(h.Tools) > 0 {
+		offered := tools()
+		h.offered = lastOffered.Get(offered, func() []byte {
+			encoded, _ := protocol.Marshal(offered) // each schema was made here, or parsed when it came
+			return append([]byte(`,"tools":`), encoded...)
+		})
+	}
 	if !reflect.DeepEqual(options, h.options) {
 		object, err := protocol.Marshal(options)
 		if err != nil {
@@ -98,5 +110,5 @@ func (h *History) Body(options any, name string, list ...[]byte) ([][]byte, erro
 		}
 		h.options, h.members = options, object[:len(object)-1]
 	}
-	return slices.Concat([][]byte{h.members, []byte(`,"` + name + `":[`)}, list, [][]byte{[]byte("]}")}), nil
+	return slices.Concat([][]byte{h.members, h.offered, []byte(`,"` + name + `":[`)}, list, [][]byte{[]byte("]}")}), nil
 }

@@ -22,7 +22,6 @@ type options struct {
 	MaxOutputTokens int       `json:"max_output_tokens,omitzero"`
 	CacheKey        string    `json:"prompt_cache_key,omitzero"`
 	Instructions    string    `json:"instructions,omitzero"`
-	Tools           []tool    `json:"tools,omitzero"`
 	Text            struct {
 		Format format `json:"format"`
 	} `json:"text,omitzero"`
@@ -107,7 +106,7 @@ func (c *client) encode(request *model.Request) ([][]byte, error) {
 			return nil, err
 		}
 	}
-	return c.history.Body(c.options(request), "input", c.history.Encoded())
+	return c.history.Body(c.options(request), c.tools, "input", c.history.Encoded())
 }
 
 func (c *client) options(request *model.Request) options {
@@ -124,10 +123,15 @@ func (c *client) options(request *model.Request) options {
 	if request.MaxOutputTokens > 0 && !exchange.InForce(request, noOutputLimit) {
 		o.MaxOutputTokens = max(exchange.OutputTokens(request), minOutputTokens)
 	}
-	for _, t := range c.history.Tools {
-		o.Tools = append(o.Tools, tool{Type: "function", Name: t.Name, Description: t.Description, Parameters: t.Schema})
-	}
 	return o
+}
+
+func (c *client) tools() any {
+	var all []tool
+	for _, t := range c.history.Tools {
+		all = append(all, tool{Type: "function", Name: t.Name, Description: t.Description, Parameters: t.Schema})
+	}
+	return all
 }
 
 func userMessage(m model.Message) message {

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"strings"
 	"sync"
+	"time"
 
 	"plato/daemon/internal/run/machine"
 	"plato/daemon/internal/tools"
@@ -112,6 +113,7 @@ func (r *run) execute(ctx context.Context, calls []*machine.Call) {
 	outcomes := make([]toolbox.Outcome, len(calls))
 	var taught []protocol.InstructionsLoaded
 	if !r.effect(func() {
+		r.pacer.restart(time.Now()) // so that a quick command's output shares the commit of its end
 		var others sync.WaitGroup
 		for i := 1; i < len(calls); i++ {
 			others.Go(func() { outcomes[i] = r.runCall(ctx, calls[i].ID, plans[i]) })

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"runtime"
 	"runtime/debug"
 	"time"
 
@@ -31,6 +32,7 @@ func (r *run) launch() {
 	ctx, abort := context.WithCancelCause(r.engine.stopping)
 	r.abort = abort
 	r.engine.workers.Go(func() {
+		growStack()
 		r.session.Lock()
 		defer r.session.Unlock()
 		if err := r.contain(func() { r.drive(ctx) }); err != nil {
@@ -42,6 +44,14 @@ func (r *run) launch() {
 			r.engine.workers.Go(r.repair)
 		}
 	})
+}
+
+// growStack makes room for a commit at once. Otherwise the stack doubles on the way down, and is copied each time with all its frames.
+//
+//go:noinline
+func growStack() {
+	var room [24 << 10]byte
+	runtime.KeepAlive(&room)
 }
 
 func (r *run) drive(ctx context.Context) {

@@ -37,7 +37,7 @@ func (r *run) send(ctx context.Context) {
 		if request.Messages, err = r.withImages(request.Messages, images); err != nil {
 			return
 		}
-		r.pacer.restart()
+		r.pacer.restart(time.Time{})
 		defer r.pacer.endResponse()
 		response, err = client.Stream(model.WithBursts(ctx, r.pacer.burst), request, func(delta model.Delta) {
 			r.pacer.add(source{reasoning: delta.Reasoning}, delta.Text)

@@ -99,11 +99,11 @@ func (p *pacer) take() []piece {
 	return pieces
 }
 
-// restart lets the next text go at once, as the first of a response should.
-func (p *pacer) restart() {
+// restart says when text last went out. With the zero time, the next goes at once, as the first of a response should.
+func (p *pacer) restart(taken time.Time) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	p.taken = time.Time{}
+	p.taken = taken
 }
 
 // endResponse ends the last burst, and leaves its text for the commit of what follows.

@@ -66,6 +66,7 @@ type arrival struct {
 
 // Start begins a run, or has the message wait, and returns once that is on disk.
 func (e *Engine) Start(ctx context.Context, message Message) (started Started, err error) {
+	growStack()
 	if earlier, ok := e.startedBefore(message.Key); ok {
 		return earlier, nil
 	}

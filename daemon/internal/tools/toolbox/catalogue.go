@@ -1,6 +1,9 @@
 package toolbox
 
 import (
+	"slices"
+	"sync"
+
 	"plato/daemon/internal/config"
 	"plato/daemon/internal/host/network"
 	"plato/daemon/internal/model/catalogue"
@@ -63,13 +66,15 @@ func takesPatches(c config.Config) bool {
 	return files.KnowsPatches(c.Provider.Model)
 }
 
-// Catalogue lists the tools that a config or an envelope may name, besides those of servers and clients.
-func Catalogue() (all []policy.Tool) {
+// Catalogue lists the tools that a config or an envelope may name, besides those of servers and clients. It may not be changed.
+func Catalogue() []policy.Tool { return catalogued() }
+
+var catalogued = sync.OnceValue(func() (all []policy.Tool) {
 	for _, e := range builtIn(Shared{}, Brief{Site: &site.Site{}}) {
 		all = append(all, e.Tool.Tool)
 	}
-	return all
-}
+	return slices.Clip(all)
+})
 
 // CheckAgent refuses an agent that is not configured, and warns of one that nothing holds to its envelope. Plato's own passes.
 func CheckAgent(c config.Config, name string, task *protocol.TaskAssigned, mode protocol.Mode) (warnings []string, err error) {

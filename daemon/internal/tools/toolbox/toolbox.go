@@ -15,6 +15,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"plato/daemon/internal/config"
+	"plato/daemon/internal/host/lazy"
 	"plato/daemon/internal/model"
 	"plato/daemon/internal/safety/policy"
 	"plato/daemon/internal/tools"
@@ -176,6 +177,8 @@ func (b *Box) bound() []*bindings.Binding {
 	return b.shared.Bindings.Offered()
 }
 
+var lastOffered lazy.Latest[[]model.Tool, []byte]
+
 // stock works out what may be called, and what the model is told of that.
 func (b *Box) stock(served []mcp.Tool, guide string, bound []*bindings.Binding) {
 	var ofServers, ofClients []tools.Tool
@@ -200,8 +203,10 @@ func (b *Box) stock(served []mcp.Tool, guide string, bound []*bindings.Binding) 
 				offered = append(offered, tool.Definition())
 			}
 		}
-		definitions, _ = protocol.Marshal(offered) // each schema was made here, or parsed when it came
-		return offered, definitions
+		return offered, lastOffered.Get(offered, func() []byte {
+			definitions, _ = protocol.Marshal(offered) // each schema was made here, or parsed when it came
+			return definitions
+		})
 	})
 	b.set.Store(s)
 }
