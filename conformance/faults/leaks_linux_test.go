@@ -114,8 +114,9 @@ func TestNothingLeaks(t *testing.T) {
 	goroutines := len(f.dumpGoroutines())
 
 	// The first command opens the sandbox and undo's copy, and starts the two children that stay. If the daemon
-	// is killed, one ends its commands and the other notes the moment.
+	// is killed, one ends its commands and the other notes the moment. The second leaves the sandbox's mounts ready.
 	f.reach(f.serve().beginCommand("echo hello | tee first"), "run_finished")
+	f.reach(f.beginCommand("echo hello | tee second"), "run_finished")
 	watchers := f.children()
 	if len(watchers) != 2 {
 		t.Fatalf("an idle daemon has the children %q", watchers)

@@ -44,7 +44,7 @@ func TestProgramsAreReadHoweverTheyAreWritten(t *testing.T) {
 	if err := json.Unmarshal(must(json.Marshal(loaded.Config)), &stored); err != nil || !reflect.DeepEqual(stored, want) {
 		t.Errorf("got %+v, %v\nwant %+v", stored, err, want)
 	}
-	wantParts(t, loaded.Settings, `mcp.github.env {Mixed_Case = "x"}`, "mcp.old.enabled false", `["notify-send …"]`, "agents.mine.command")
+	wantParts(t, loaded.Settings(), `mcp.github.env {Mixed_Case = "x"}`, "mcp.old.enabled false", `["notify-send …"]`, "agents.mine.command")
 }
 
 func TestARepositoryNamesNoProgram(t *testing.T) {

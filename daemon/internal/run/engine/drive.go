@@ -50,7 +50,7 @@ func (r *run) launch() {
 //
 //go:noinline
 func growStack() {
-	var room [24 << 10]byte
+	var room [48 << 10]byte
 	runtime.KeepAlive(&room)
 }
 
