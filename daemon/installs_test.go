@@ -8,9 +8,9 @@ import (
 	"plato/protocol"
 )
 
-// installing has a model that takes some steps and then installs, without naming a host, from a registry at site.
-func installing(t *testing.T, site string, first ...scripted.Reply) *fixture {
-	f := prepare(t, scripted.Steps(append(first, calls(shell("sh ./npm || ./npm install")), says("ok"))...))
+// installing has a model that installs, without naming a host, from a registry at site.
+func installing(t *testing.T, site string) *fixture {
+	f := prepare(t, scripted.Steps(calls(shell("sh ./npm || ./npm install")), says("ok")))
 	f.needsSandbox()
 	f.write("npm", "curl -sS "+site)
 	f.write("../home/.npmrc", "registry=http://"+site)
@@ -20,17 +20,16 @@ func installing(t *testing.T, site string, first ...scripted.Reply) *fixture {
 func TestAnAutonomousInstallAsksOnlyWhereAPersonAnswers(t *testing.T) {
 	t.Parallel()
 	site := localSite(t)
-	grant := func(f *fixture, run protocol.RunResult, nth int) *protocol.ApprovalRequested {
-		asked := next[*protocol.ApprovalRequested](f, run.RunID, nth)
+	grant := func(f *fixture, run protocol.RunResult) *protocol.ApprovalRequested {
+		asked := next[*protocol.ApprovalRequested](f, run.RunID, 1)
 		call(f, protocol.ApprovalDecide, protocol.ApprovalDecideParams{RunID: run.RunID, ToolCallID: asked.ToolCallID, Decision: "grant"})
 		return asked
 	}
 
-	f := installing(t, site, command(`{"command":"true","hosts":[%q]}`, site))
+	f := installing(t, site)
 	f.start()
-	run := f.askAutonomously()
-	grant(f, run, 1)
-	equal(t, "after an approval", grant(f, run, 2).Grant, "network registries")
+	run := call(f, protocol.RunStart, protocol.RunStartParams{Question: "go", RunOptions: protocol.RunOptions{Mode: protocol.ModeAutonomous, Attended: true}})
+	equal(t, "with a person there", grant(f, run).Grant, "network registries")
 	contains(t, "the install", hostsOf(f.finish(run.RunID, protocol.StatusFinished)), fmt.Sprintf("&{[%s] []}", site))
 
 	f = installing(t, site)
@@ -38,7 +37,7 @@ func TestAnAutonomousInstallAsksOnlyWhereAPersonAnswers(t *testing.T) {
 	f.start()
 	equal(t, "with nobody there", hostsOf(f.finish(f.askAutonomously().RunID, protocol.StatusFinished)), "<nil>")
 	run = call(f, protocol.RunStart, protocol.RunStartParams{Question: "go", Draft: true})
-	equal(t, "in a draft", grant(f, run, 1).Grant, "network registries")
+	equal(t, "in a draft", grant(f, run).Grant, "network registries")
 	equal(t, "the draft's install", hostsOf(f.finish(run.RunID, protocol.StatusFinished)), fmt.Sprintf("&{[%s] []}", site))
 }
 

@@ -51,6 +51,14 @@ type ApprovalRequested struct {
 	AllowedIn Mode `json:"allowed_in,omitzero"`
 }
 
+// Pending is the approval as it waits in a run, without the call's input.
+func (e *ApprovalRequested) Pending(runID string) PendingApproval {
+	return PendingApproval{
+		RunID: runID, ToolCallID: e.ToolCallID, ToolName: e.ToolName, Effect: e.Effect, Reason: e.Reason, ApprovalPreview: e.ApprovalPreview,
+		DiffPreview: e.DiffPreview, Grant: e.Grant, GrantOptions: e.GrantOptions, Reach: e.Reach, AllowedIn: e.AllowedIn,
+	}
+}
+
 // Options are the rules that may be saved with the approval. A call that has none always asks.
 func (e *ApprovalRequested) Options() []string { return grantOptions(e.Grant, e.GrantOptions) }
 

@@ -129,10 +129,7 @@ func (f *Fold) judged(e *protocol.PolicyEvaluated) {
 }
 
 func (f *Fold) askApproval(e *protocol.ApprovalRequested) {
-	approval := &protocol.ViewApproval{PendingApproval: protocol.PendingApproval{
-		RunID: f.runID, ToolCallID: e.ToolCallID, ToolName: e.ToolName, Effect: e.Effect, Reason: e.Reason,
-		ApprovalPreview: e.ApprovalPreview, DiffPreview: e.DiffPreview, Grant: e.Grant, GrantOptions: e.GrantOptions, Reach: e.Reach, AllowedIn: e.AllowedIn,
-	}}
+	approval := &protocol.ViewApproval{PendingApproval: e.Pending(f.runID)}
 	if mirror := f.mirror; mirror != nil && mirror.CallID == e.ToolCallID {
 		// A long input is cut off, and then no JSON.
 		approval.SubagentRunID, approval.InputPreview = mirror.SubagentRunID, mirror.InputPreview

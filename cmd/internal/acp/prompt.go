@@ -121,7 +121,7 @@ func (s *session) start(request context.Context, m message) (prompt, error) {
 func (s *session) runOptions(attachments []protocol.Attachment) protocol.RunOptions {
 	s.sending = s.options.pending()
 	return protocol.RunOptions{
-		Provider: s.sending.provider, Model: s.sending.model, Effort: s.sending.effort,
+		Provider: s.sending.provider, Model: s.sending.model, Effort: s.sending.effort, Attended: true,
 		Folder: s.link.Folder(s.ctx, s.cwd), Attachments: attachments, MCPServers: s.servers, Env: s.link.Env(), Key: rand.Text(),
 	}
 }

@@ -47,10 +47,7 @@ func StandingAfter(run ledger.Run, backward iter.Seq2[protocol.Item, error]) (no
 			answer, now.Agent = &e.Output, e
 		case *protocol.ApprovalRequested:
 			if !pastEnd {
-				now.Pending = &protocol.PendingApproval{
-					RunID: run.ID, ToolCallID: e.ToolCallID, ToolName: e.ToolName, Effect: e.Effect,
-					Reason: e.Reason, ApprovalPreview: e.ApprovalPreview, DiffPreview: e.DiffPreview, Grant: e.Grant, GrantOptions: e.GrantOptions, Reach: e.Reach, AllowedIn: e.AllowedIn,
-				}
+				now.Pending = new(e.Pending(run.ID))
 			}
 		case *protocol.ToolCallProposed:
 			now.preview(fmt.Sprintf("%.*s", inputPreviewRunes, e.Call.Input))

@@ -41,6 +41,11 @@ func (f *follower) withdraw() bool {
 	return true
 }
 
+func canAsk() bool {
+	prompt, err := terminal.OpenPrompt()
+	return err == nil && prompt.Close() == nil
+}
+
 // ask puts an approval to the person, and returns without waiting for the answer.
 func (f *follower) ask(ctx context.Context, pending protocol.PendingApproval) error {
 	f.view.Pause()

@@ -40,6 +40,7 @@ func retryCommand(flags *pflag.FlagSet) command.Action {
 		f.isTask, f.config = run.Task, config()
 		options := protocol.RunOptions{
 			ConfigPath: f.config, Folder: a.Link.Folder(ctx, "."), Provider: *provider, Model: *model, Env: a.Link.Env(), Key: rand.Text(), ExternalSandbox: external,
+			Attended: !*detach && canAsk(),
 		}
 		return own(ctx, a, &f, *detach, func() (protocol.RunResult, error) {
 			started, err := link.Call(ctx, a.Link, protocol.RunRetry, protocol.RunRetryParams{RunID: run.RunID, RunOptions: options})

@@ -105,7 +105,7 @@ func (f *runFlags) run(ctx context.Context, a *command.App, words []string) erro
 	}
 	options := protocol.RunOptions{
 		ConfigPath: f.config(), Mode: mode, Provider: f.provider, Model: f.model, Effort: effort, Attachments: attachments, Env: a.Link.Env(), Key: rand.Text(),
-		ExternalSandbox: f.external, Verify: f.verify, OutputSchema: schema,
+		ExternalSandbox: f.external, Attended: !f.detach && canAsk(), Verify: f.verify, OutputSchema: schema,
 	}
 	if err := a.RefreshDaemon(ctx); err != nil {
 		return err

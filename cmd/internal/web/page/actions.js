@@ -53,7 +53,7 @@ export function runActions(connection, feed) {
     // Another model is often the way past a refusal, so what has been chosen for the next message goes along.
     retry(run_id) {
       const unsent = unsentOf(feed.id);
-      return connection.call("run/retry", { run_id, ...unsent.settings }).then(() => unsent.set({ settings: { verify: unsent.settings.verify } }), report);
+      return connection.call("run/retry", { run_id, attended: true, ...unsent.settings }).then(() => unsent.set({ settings: { verify: unsent.settings.verify } }), report);
     },
     changes: (run_id) =>
       openChanges(feed.question(run_id), {

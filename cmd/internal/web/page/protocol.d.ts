@@ -13,6 +13,7 @@ export interface Methods {
       name?: string | null;
       path?: string | null;
     }> | null;
+    attended?: boolean | null;
     config_path?: string | null;
     draft?: boolean | null;
     effort?: "none" | "minimal" | "low" | "medium" | "high" | "xhigh" | "max" | null;
@@ -42,6 +43,7 @@ export interface Methods {
       name?: string | null;
       path?: string | null;
     }> | null;
+    attended?: boolean | null;
     config_path?: string | null;
     effort?: "none" | "minimal" | "low" | "medium" | "high" | "xhigh" | "max" | null;
     env?: { [name: string]: string } | null;
@@ -121,6 +123,7 @@ export interface Methods {
       name?: string | null;
       path?: string | null;
     }> | null;
+    attended?: boolean | null;
     config_path?: string | null;
     effort?: "none" | "minimal" | "low" | "medium" | "high" | "xhigh" | "max" | null;
     env?: { [name: string]: string } | null;
@@ -343,6 +346,7 @@ export interface Methods {
       name?: string | null;
       path?: string | null;
     }> | null;
+    attended?: boolean | null;
     config_path?: string | null;
     draft?: boolean | null;
     effort?: "none" | "minimal" | "low" | "medium" | "high" | "xhigh" | "max" | null;
@@ -388,6 +392,7 @@ export interface Methods {
       name?: string | null;
       path?: string | null;
     }> | null;
+    attended?: boolean | null;
     config_path?: string | null;
     deliverable?: string | null;
     draft?: boolean | null;
@@ -450,6 +455,7 @@ export interface Methods {
       name?: string | null;
       path?: string | null;
     }> | null;
+    attended?: boolean | null;
     config_path?: string | null;
     effort?: "none" | "minimal" | "low" | "medium" | "high" | "xhigh" | "max" | null;
     env?: { [name: string]: string } | null;

@@ -53,7 +53,7 @@ end
 ---@return table
 local function run_options(range)
   -- With a key, a request that is repeated after a restart starts no second run.
-  local options = { env = environment(), key = vim.base64.encode(assert(vim.uv.random(18))) }
+  local options = { env = environment(), attended = true, key = vim.base64.encode(assert(vim.uv.random(18))) }
   if range then
     local lines = vim.api.nvim_buf_get_lines(0, range.first - 1, range.last, true)
     local file = vim.fn.expand("%:.")

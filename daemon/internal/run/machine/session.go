@@ -42,7 +42,6 @@ type Session struct {
 	requested []string // the latest run's checks, if its request named them
 	situation situation
 	setUp     bool
-	approved  bool // a call of it has been granted
 	warned    []string
 	gauge     gauge
 	adapted   int    // how often in a row a request has been
@@ -68,9 +67,6 @@ func (s *Session) Checks(named []string) []string {
 	}
 	return named
 }
-
-// Attended reports whether a person is known to come back to the session: one has approved a call, or has a draft to land.
-func (s *Session) Attended() bool { return s.Task == nil && (s.approved || s.Worktree() != nil) }
 
 // Apply folds one event in.
 func (s *Session) Apply(event protocol.Event) {
@@ -107,8 +103,6 @@ func (s *Session) Apply(event protocol.Event) {
 		s.Run, s.shown.origin, s.adapted = &Run{ID: event.RunID}, "", 0
 	case *protocol.DraftOpened:
 		s.setUp, s.Receipts = false, Receipts{}
-	case *protocol.ApprovalGranted:
-		s.approved = true
 	case *protocol.SetupEnded:
 		s.setUp = true
 	case *protocol.Warned:

@@ -29,7 +29,7 @@ func (r *Resolver) Terms(s Setup, session *machine.Session) toolbox.Terms {
 	return toolbox.Terms{
 		Mode: r.Mode(s, session.Role, session.Mode), Grants: r.Grants.For(session.Owner()), Seen: session.Seen.Hash,
 		MayRise:  session.Parent == "" && r.Mode(s, session.Role, protocol.ModeAutonomous) == protocol.ModeAutonomous,
-		Attended: session.Attended(),
+		Attended: session.Task == nil && (s.Attended || session.Worktree() != nil), // somebody comes back to land a draft
 	}
 }
 

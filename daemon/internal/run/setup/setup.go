@@ -39,6 +39,8 @@ type Setup struct {
 	ChecksRequested bool `json:"checks_requested,omitzero"`
 	// OutputSchema is what the answer must fit, or nil.
 	OutputSchema jsontext.Value `json:"output_schema,omitzero"`
+	// Attended is as in [protocol.RunOptions].
+	Attended bool `json:"attended,omitzero"`
 	// Caller may hold keys, and so is never stored.
 	Caller Caller `json:"-"`
 }
@@ -70,8 +72,9 @@ type Request struct {
 	// Provider, Model and Effort are the session's own, if it has them.
 	Provider, Model string
 	Effort          protocol.Effort
-	// ExternalSandbox, Verify and OutputSchema are as in [protocol.RunOptions].
+	// ExternalSandbox, Attended, Verify and OutputSchema are as in [protocol.RunOptions].
 	ExternalSandbox bool
+	Attended        bool
 	Verify          []string
 	OutputSchema    jsontext.Value
 	// NoModel is for what asks none, and so works without one.
@@ -114,7 +117,7 @@ func (r *Resolver) Resolve(ctx context.Context, request Request) (s Setup, warni
 	if err != nil {
 		return s, nil, protocol.Errorf(protocol.CodeRunFailed, "%v", err)
 	}
-	s = Setup{Config: loaded.Config, Folder: request.Folder, OutputSchema: schema, Caller: request.Caller}
+	s = Setup{Config: loaded.Config, Folder: request.Folder, OutputSchema: schema, Attended: request.Attended, Caller: request.Caller}
 	if request.ExternalSandbox {
 		s.Config.Sandbox.External = new(true)
 	}

@@ -80,7 +80,7 @@ export class Outbox {
   async #send({ session, key, text, uploads, settings, template }) {
     const named = mentionsIn(text);
     const paths = named.length ? await this.#connection.files(named) : [];
-    const options = { key, ...settings, attachments: [...paths.map((path) => ({ path })), ...uploads] };
+    const options = { key, attended: true, ...settings, attachments: [...paths.map((path) => ({ path })), ...uploads] };
     if (template) return this.#connection.call("command/run", { ...template, session_id: session || undefined, when_busy: "steer", ...options });
     if (session) return this.#connection.call("message/append", { message: text, session_id: session, when_busy: "steer", ...options });
     return this.#connection.call("run/start", { question: text, ...options });
