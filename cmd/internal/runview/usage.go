@@ -18,7 +18,7 @@ func Usage(usage protocol.Usage) string {
 	}
 	text += ", " + Thousands(usage.OutputTokens) + " out"
 	if usage.CostUSD != nil {
-		text += fmt.Sprintf(" · %s$%.4f%s", about, *usage.CostUSD, Unpriced(usage))
+		text += " · " + about + Dollars(*usage.CostUSD, usage.PartlyPriced)
 	}
 	if usage.Estimated {
 		text += " (estimated)"
@@ -26,12 +26,16 @@ func Usage(usage protocol.Usage) string {
 	return text
 }
 
-// Unpriced is what follows a cost that leaves some calls out.
-func Unpriced(usage protocol.Usage) string {
-	if usage.PartlyPriced {
-		return "+?"
+// Dollars marks a cost that leaves some calls out.
+func Dollars(usd float64, partly bool) string {
+	text := fmt.Sprintf("$%.2f", usd)
+	if usd > 0 && usd < 0.1 {
+		text = fmt.Sprintf("$%.4f", usd)
 	}
-	return ""
+	if partly {
+		text += "+?"
+	}
+	return text
 }
 
 // Compaction describes what a compaction did.

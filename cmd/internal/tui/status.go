@@ -134,10 +134,8 @@ func cost(usage protocol.Usage) string {
 		about = "~"
 	}
 	switch tokens := usage.InputTokens + usage.OutputTokens; {
-	case usage.CostUSD != nil && *usage.CostUSD < 0.1:
-		return fmt.Sprintf("%s$%.4f%s", about, *usage.CostUSD, runview.Unpriced(usage))
 	case usage.CostUSD != nil:
-		return fmt.Sprintf("%s$%.2f%s", about, *usage.CostUSD, runview.Unpriced(usage))
+		return about + runview.Dollars(*usage.CostUSD, usage.PartlyPriced)
 	case tokens > 0:
 		return about + runview.Thousands(tokens) + " tokens"
 	}

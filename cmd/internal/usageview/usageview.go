@@ -21,17 +21,8 @@ func Cost(usd float64, unpricedCalls int) string {
 		return "unknown"
 	case usd == 0:
 		return ""
-	case unpricedCalls > 0:
-		return dollars(usd) + "+?"
 	}
-	return dollars(usd)
-}
-
-func dollars(usd float64) string {
-	if usd > 0 && usd < 0.1 {
-		return fmt.Sprintf("$%.4f", usd)
-	}
-	return fmt.Sprintf("$%.2f", usd)
+	return runview.Dollars(usd, unpricedCalls > 0)
 }
 
 // Facts are a session's branch, changed files and cost, as far as it has them.
@@ -132,7 +123,7 @@ func cost(s protocol.Spend) string {
 	if text := Cost(s.Cost(), s.UnpricedCalls); text != "" {
 		return text
 	}
-	return dollars(0)
+	return runview.Dollars(0, false)
 }
 
 func cacheHits(s protocol.Spend) string {

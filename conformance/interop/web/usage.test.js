@@ -10,7 +10,7 @@ test("a session keeps its title, can be renamed, and shows what it cost", async 
   await visit(page, run);
   await send(page, "thanks");
   await page.locator("#sessions .facts", { hasText: "1 file · $0.50+?" }).waitFor();
-  await page.locator("#usage", { hasText: "$0.5000+?" }).waitFor();
+  await page.locator("#usage", { hasText: "$0.50+?" }).waitFor();
   assert.deepEqual(await texts(page, "#title, #sessions .question"), ["write a note", "write a note"]);
 
   await button(page, "Rename the session").click();

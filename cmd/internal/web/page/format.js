@@ -29,8 +29,11 @@ export function age(then) {
   return new Date(then).toLocaleDateString("en", { month: "short", day: "numeric" });
 }
 
+/** @param {number} usd @param {unknown} partly is set if some calls are left out */
+const dollars = (usd, partly) => `$${usd.toFixed(usd > 0 && usd < 0.1 ? 4 : 2)}${partly ? "+?" : ""}`;
+
 /** @param {Usage} usage */
-export const cost = ({ cost_usd, partly_priced }) => (cost_usd === undefined ? "" : `$${cost_usd.toFixed(cost_usd < 1 ? 4 : 2)}${partly_priced ? "+?" : ""}`);
+export const cost = ({ cost_usd, partly_priced }) => (cost_usd === undefined ? "" : dollars(cost_usd, partly_priced));
 
 /** Names a person and their client. Older records have only the client. @param {string | undefined} account @param {string | undefined} actor */
 export const who = (account, actor) => (account ? `${account} in ${actor}` : actor);
@@ -38,7 +41,7 @@ export const who = (account, actor) => (account ? `${account} in ${actor}` : act
 /** Never passes calls of unknown price off as free. It is empty if nothing has been spent. @param {{ cost_usd?: number, unpriced_calls?: number }} spent */
 export function price({ cost_usd, unpriced_calls }) {
   if (!cost_usd) return unpriced_calls ? "unknown" : "";
-  return `$${cost_usd.toFixed(cost_usd < 0.1 ? 4 : 2)}${unpriced_calls ? "+?" : ""}`;
+  return dollars(cost_usd, unpriced_calls);
 }
 
 /** @param {Usage} usage */
