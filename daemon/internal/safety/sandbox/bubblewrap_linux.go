@@ -84,39 +84,31 @@ func (b *bubblewrap) run(ctx context.Context, c proc.Command, l *layout, draw dr
 		}
 		return l.mounts(), nil
 	})
-	// A template would keep layers mounted, and lies in the namespaces of commands without the host's network.
-	shelf := b.shelfFor(l, way == entrance{root: system})
-	if t, namespace := shelf.lend(); t != nil {
-		defer namespace.Close()
-		code, err := b.start(ctx, c, entrance{root: mount{bindDevices, l.scratch.dir, "/"}, mounts: namespace}, func() ([]string, error) {
+	afresh := func() (int, error) {
+		return b.start(ctx, c, way, func() ([]string, error) {
 			mounts, err := drawn()
-			if err == nil && !shelf.holds(t, mounts) {
+			return append(options("", mounts...), variables...), err
+		}, output)
+	}
+	// A template would keep layers mounted, and lies in the namespaces of commands without the host's network.
+	if way != (entrance{root: system}) {
+		return afresh()
+	}
+	return b.shelfFor(l.readOnly).serve(drawn, afresh, func(mounts []mount) (*template, error) {
+		return b.newTemplate(ctx, l.scratch.dir, mounts)
+	}, func(t *template) (int, error) {
+		return b.start(ctx, c, entrance{root: mount{bindDevices, l.scratch.dir, "/"}, mounts: t.namespace}, func() ([]string, error) {
+			mounts, err := drawn()
+			if err == nil && !t.holds(mounts) {
 				err = errOutdated
 			}
 			return append(options("", ownMounts...), variables...), err
 		}, output)
-		if errors.Is(err, errSetup) {
-			shelf.clear()
-		} else if !errors.Is(err, errOutdated) {
-			return code, err
-		}
-	}
-	return b.start(ctx, c, way, func() ([]string, error) {
-		mounts, err := drawn()
-		if err == nil {
-			// Before the command starts, which could otherwise mislead it.
-			shelf.note(mounts, func() (*template, error) { return b.newTemplate(ctx, l.scratch.dir, mounts) })
-		}
-		return append(options("", mounts...), variables...), err
-	}, output)
+	})
 }
 
-// shelfFor gives a command that can have no template a shelf of its own, which stays empty.
-func (b *bubblewrap) shelfFor(l *layout, shares bool) *shelf {
-	switch {
-	case !shares:
-		return &shelf{}
-	case l.readOnly:
+func (b *bubblewrap) shelfFor(readOnly bool) *shelf {
+	if readOnly {
 		return &b.reading
 	}
 	return &b.writing
@@ -174,6 +166,9 @@ func (b *bubblewrap) start(ctx context.Context, c proc.Command, way entrance, pl
 			return err
 		}
 		return latch.Close()
+	}
+	if text, isText := c.Stdin.(*strings.Reader); isText {
+		c.Stdin = new(*text) // this attempt may not be the last
 	}
 	filter := &complaintFilter{output: output}
 	if outer.Stdin = c.Stdin; c.Stderr != nil {

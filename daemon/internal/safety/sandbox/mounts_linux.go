@@ -77,7 +77,7 @@ func (l *layout) mounts() (all []mount) {
 			path = resolve(path)
 		}
 		if _, err := os.Stat(path); err == nil && within("/run", path) {
-			all = append(all, mount{bindReadable, path, path})
+			all = append(all, mount{bindReadable, resolve(path), path})
 		}
 	}
 	return all

@@ -162,7 +162,7 @@ func (s *Sandbox) aside(work func(context.Context)) {
 // Expected reports whether commands will be confined, as far as that is known without trying the backends out.
 func (s *Sandbox) Expected() bool { return runtime.GOOS != "windows" && !s.absent.Load() }
 
-// Run is [proc.Command.Run], confined. c.Env says where the caller's home and caches are.
+// Run is [proc.Command.Run], confined. c.Env says where the caller's home and caches are. c.Stdin is nil, a file or a [strings.Reader].
 func (s *Sandbox) Run(ctx context.Context, c proc.Command, p Profile, output io.Writer) (code int, err error) {
 	ctx, leave, err := s.enter(ctx)
 	if err != nil {

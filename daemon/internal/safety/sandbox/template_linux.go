@@ -11,9 +11,6 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"sync"
-
-	"golang.org/x/sys/unix"
 )
 
 // errOutdated stops a command that was started in a template, before it runs.
@@ -23,16 +20,20 @@ var errOutdated = errors.New("the template is out of date")
 var ownMounts = []mount{{option: newProc, at: "/proc"}, {option: newFolder, at: "/dev/shm"}}
 
 // template is a mount namespace in which a layout's mounts lie ready below a folder, so that a command takes them all
-// with one. No process keeps it: only these descriptors do.
+// with one. No process keeps it: only these descriptors do. It serves one command at a time, since its terminals are shared.
 //
 // The kernel's tables of mounts say whether it still holds. They change when a mount point or a source is removed,
 // replaced or renamed, and when the host mounts anything.
 type template struct {
+	mounts    []mount
 	namespace *os.File
 	own, host table
 }
 
 func (t *template) close() {
+	if t == nil {
+		return
+	}
 	t.namespace.Close()
 	t.own.file.Close()
 	t.host.file.Close()
@@ -73,7 +74,7 @@ func (t table) has(at string) bool {
 // newTemplate leaves the host as it is outside top. Bubblewrap needs its /proc there, which must not lie under a command's:
 // root could then mount one in which the kernel's settings are writable.
 func (b *bubblewrap) newTemplate(ctx context.Context, top string, mounts []mount) (_ *template, err error) {
-	t := &template{}
+	t := &template{mounts: mounts}
 	defer func() {
 		if err != nil {
 			t.close()
@@ -93,6 +94,7 @@ func (b *bubblewrap) newTemplate(ctx context.Context, top string, mounts []mount
 			args = append(args, "--remount-ro", top+m.at)
 		}
 	}
+	args = append(args, "--remount-ro", top+"/dev/pts")
 	file, err := memoryFile()
 	if err != nil {
 		return nil, err
@@ -118,62 +120,6 @@ func (b *bubblewrap) newTemplate(ctx context.Context, top string, mounts []mount
 	return t, nil
 }
 
-// shelf keeps the template for one kind of command.
-type shelf struct {
-	mu sync.Mutex
-	// mounts are those of the latest commands, and count is how many in a row had them.
-	mounts []mount
-	count  int
-	kept   *template
-}
-
-// lend gives the template, if there is one, and a descriptor of its namespace that outlasts it.
-func (s *shelf) lend() (*template, *os.File) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if s.kept == nil {
-		return nil, nil
-	}
-	fd, err := unix.FcntlInt(s.kept.namespace.Fd(), unix.F_DUPFD_CLOEXEC, 0)
-	if err != nil {
-		return nil, nil
-	}
-	return s.kept, os.NewFile(uintptr(fd), "mounts")
-}
-
-// holds reports whether a template has just these mounts, as they would be made now.
-func (s *shelf) holds(t *template, mounts []mount) bool {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if s.kept == t && (!slices.Equal(s.mounts, mounts) || !t.own.isUnchanged() || !t.host.isUnchanged()) {
-		s.drop()
-		s.count = 0
-	}
-	return s.kept == t
-}
-
-// note makes a template when a second command in a row has the same mounts. If that fails, it is not tried again for those.
-func (s *shelf) note(mounts []mount, build func() (*template, error)) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if !slices.Equal(s.mounts, mounts) {
-		s.drop()
-		s.mounts, s.count = mounts, 0
-	}
-	if s.count++; s.count == 2 {
-		s.kept, _ = build()
-	}
-}
-
-func (s *shelf) clear() {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	s.drop()
-}
-
-func (s *shelf) drop() {
-	if s.kept != nil {
-		s.kept.close()
-		s.kept = nil
-	}
+func (t *template) holds(mounts []mount) bool {
+	return slices.Equal(t.mounts, mounts) && t.own.isUnchanged() && t.host.isUnchanged()
 }

@@ -1,6 +1,7 @@
 package sandbox
 
 import (
+	"context"
 	"strings"
 	"testing"
 )
@@ -9,10 +10,10 @@ import (
 func (w *world) warm() *template {
 	w.Helper()
 	b := w.backend.(*bubblewrap)
-	for range 4 {
+	for range 3 {
 		w.allows(":")
 	}
-	t := b.shelfFor(&layout{readOnly: w.profile.ReadOnly}, true).kept
+	t := b.shelfFor(w.profile.ReadOnly).kept
 	if t == nil {
 		w.Fatal("there is no template")
 	}
@@ -27,9 +28,9 @@ func TestATemplateServesCommandsWhileNothingChanges(t *testing.T) {
 	w.warm()
 	w.refuses("touch new")
 	w.profile.ReadOnly = false
-	w.allows("touch new /tmp/new /dev/shm/new; echo >/dev/null; test $$ = 2; test ! -e /proc/9")
+	w.allows("touch new /tmp/new /dev/shm/new; echo >/dev/null 3<>/dev/ptmx; test $$ = 2; test ! -e /proc/9")
 	w.allows("test -e /tmp/new; test ! -e /dev/shm/new")
-	w.refuses("chmod u+w ~/.ssh && touch ~/.ssh/new", "touch /dev/new", "touch ~/new", "grep KEY .env", "mv .git moved", "echo >>.git/config")
+	w.refuses("chmod u+w ~/.ssh && touch ~/.ssh/new", "touch /dev/new", "chmod 0 /dev/pts/ptmx", "touch ~/new", "grep KEY .env", "mv .git moved", "echo >>.git/config")
 	if w.warm() != writing {
 		t.Error("the template was made again")
 	}
@@ -76,4 +77,38 @@ func TestAWorkspaceInSharedMemoryGetsNoTemplate(t *testing.T) {
 		w.allows("echo >>lines")
 	}
 	w.equal(w.host("wc -l <lines"), "4\n")
+}
+
+func TestACommandThatFindsItsTemplateOutdatedKeepsItsInput(t *testing.T) {
+	w := newWorld(t)
+	w.warm()
+	w.host("echo KEY=1 >.env")
+	c := shell("cat", w.env)
+	c.Stdin = strings.NewReader("the brief")
+	var output strings.Builder
+	_, err := w.Run(t.Context(), c, w.profile, &output)
+	must(t, err)
+	w.equal(output.String(), "the brief")
+}
+
+func TestCommandsAtTheSameTimeShareNoTerminals(t *testing.T) {
+	w := newWorld(t)
+	w.warm()
+	ctx, cancel := context.WithCancel(t.Context())
+	ended := w.background(ctx, "exec 3<>/dev/ptmx; ls /dev/pts/0 && sleep 60")
+	w.warm()
+	w.equal(w.allows("ls /dev/pts"), "ptmx\n")
+	cancel()
+	<-ended
+}
+
+func TestTemplatesComeBackAfterACommandThatCouldNotStart(t *testing.T) {
+	w := newWorld(t)
+	w.warm()
+	c := shell(":", w.env)
+	c.Dir = w.root + "/missing"
+	if _, err := w.Run(t.Context(), c, w.profile, &strings.Builder{}); err == nil {
+		t.Error("it ran in a folder that is not there")
+	}
+	w.warm()
 }
