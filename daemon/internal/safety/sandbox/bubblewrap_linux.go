@@ -34,6 +34,16 @@ type entrance struct {
 	network bool
 }
 
+// plan is what a command's rules come to.
+type plan struct {
+	options []string
+	// guards are as in [upkeep].
+	guards []mount
+}
+
+// maxReportBytes is more than bubblewrap says of a command.
+const maxReportBytes = 4096
+
 // newBubblewrap tries it out, unless another sandbox has proven it.
 func newBubblewrap(ctx context.Context, root string, proven bool) (*bubblewrap, error) {
 	program, err := systemProgram(root, "bwrap")
@@ -48,8 +58,8 @@ func newBubblewrap(ctx context.Context, root string, proven bool) (*bubblewrap, 
 	if proven {
 		return b, nil
 	}
-	mounts := func() ([]string, error) {
-		return options("", mount{option: newDevices, at: "/dev"}, mount{option: newProc, at: "/proc"}, mount{option: closedFolder, at: "/tmp"}), nil
+	mounts := func() (plan, error) {
+		return plan{options: options("", mount{option: newDevices, at: "/dev"}, mount{option: newProc, at: "/proc"}, mount{option: closedFolder, at: "/tmp"})}, nil
 	}
 	if err := trial(func(c proc.Command, output io.Writer) (int, error) {
 		return b.start(ctx, c, entrance{root: system}, mounts, output)
@@ -85,9 +95,9 @@ func (b *bubblewrap) run(ctx context.Context, c proc.Command, l *layout, draw dr
 		return l.mounts(), nil
 	})
 	afresh := func() (int, error) {
-		return b.start(ctx, c, way, func() ([]string, error) {
+		return b.start(ctx, c, way, func() (plan, error) {
 			mounts, err := drawn()
-			return append(options("", mounts...), variables...), err
+			return plan{append(options("", mounts...), variables...), guardsAmong(mounts, l.scratch.dir)}, err
 		}, output)
 	}
 	// A template would keep layers mounted, and lies in the namespaces of commands without the host's network.
@@ -97,12 +107,12 @@ func (b *bubblewrap) run(ctx context.Context, c proc.Command, l *layout, draw dr
 	return b.shelfFor(l.readOnly).serve(drawn, afresh, func(mounts []mount) (*template, error) {
 		return b.newTemplate(ctx, l.scratch.dir, mounts)
 	}, func(t *template) (int, error) {
-		return b.start(ctx, c, entrance{root: mount{bindDevices, l.scratch.dir, "/"}, mounts: t.namespace}, func() ([]string, error) {
+		return b.start(ctx, c, entrance{root: mount{bindDevices, l.scratch.dir, "/"}, mounts: t.namespace}, func() (plan, error) {
 			mounts, err := drawn()
 			if err == nil && !t.holds(mounts) {
 				err = errOutdated
 			}
-			return append(options("", ownMounts...), variables...), err
+			return plan{append(options("", ownMounts...), variables...), guardsAmong(mounts, l.scratch.dir)}, err
 		}, output)
 	})
 }
@@ -120,9 +130,9 @@ func (b *bubblewrap) close() {
 	b.loopback.close()
 }
 
-// start runs c with the options that plan gives, which it calls while bubblewrap loads. The programs that lead up to c
+// start runs c by the plan that draw gives, which it calls while bubblewrap loads. The programs that lead up to c
 // are not confined yet, so they get none of its environment, where LD_PRELOAD may name a workspace file.
-func (b *bubblewrap) start(ctx context.Context, c proc.Command, way entrance, plan func() ([]string, error), output io.Writer) (int, error) {
+func (b *bubblewrap) start(ctx context.Context, c proc.Command, way entrance, draw func() (plan, error), output io.Writer) (int, error) {
 	// In a file, because any user can read a command line.
 	planned, err := memoryFile()
 	if err != nil {
@@ -153,10 +163,14 @@ func (b *bubblewrap) start(ctx context.Context, c proc.Command, way entrance, pl
 		outer = proc.Command{Path: b.program, Args: argv, Confine: scopeAbstractSockets}
 	}
 	outer.Dir, outer.Contained, outer.Files = "/", true, append([]*os.File{planned, report, gate}, outer.Files...)
+	var keeping sync.WaitGroup
+	defer keeping.Wait()
+	ctx, stop := context.WithCancelCause(ctx)
+	defer stop(nil)
 	outer.Release = func() error {
-		args, err := plan()
+		drawn, err := draw()
 		if err == nil {
-			err = writeOptions(io.NewOffsetWriter(planned, 0), append(args, "--unshare-user", "--unshare-pid", "--unshare-ipc", "--unshare-uts", "--cap-drop", "ALL",
+			err = writeOptions(io.NewOffsetWriter(planned, 0), append(drawn.options, "--unshare-user", "--unshare-pid", "--unshare-ipc", "--unshare-uts", "--cap-drop", "ALL",
 				"--die-with-parent", "--json-status-fd", "4", "--chdir", c.Dir))
 		}
 		if err == nil {
@@ -165,6 +179,11 @@ func (b *bubblewrap) start(ctx context.Context, c proc.Command, way entrance, pl
 		if err != nil {
 			return err
 		}
+		keeping.Go(func() {
+			if err := (upkeep{b.program, report, drawn.guards}).keep(ctx); err != nil {
+				stop(err)
+			}
+		})
 		return latch.Close()
 	}
 	if text, isText := c.Stdin.(*strings.Reader); isText {
@@ -178,7 +197,7 @@ func (b *bubblewrap) start(ctx context.Context, c proc.Command, way entrance, pl
 	}
 	code, err := outer.Run(ctx, output)
 	// Bubblewrap reports an exit code only for a command that it started.
-	status, _ := io.ReadAll(io.NewSectionReader(report, 0, 4096))
+	status, _ := io.ReadAll(io.NewSectionReader(report, 0, maxReportBytes))
 	if err == nil && code == 1 && !bytes.Contains(status, []byte(`"exit-code"`)) {
 		return 0, fmt.Errorf("%w: %s", errSetup, bytes.TrimSpace(filter.held))
 	}

@@ -11,7 +11,7 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// This program runs itself in the commands' namespaces, hands some descriptors back and exits, so that nothing stays running.
+// This program runs itself in the commands' namespaces, does one thing, hands any descriptors back and exits, so that nothing stays running.
 // That is in init because the daemon is a library too, and so has no main of its own.
 func init() {
 	var made []int
@@ -21,10 +21,12 @@ func init() {
 		made, err = makeStock()
 	case len(os.Args) > 2 && os.Args[1] == mountArgument:
 		made, err = mountLayers(os.Args[2], os.Args[3:])
+	case len(os.Args) > 2 && os.Args[1] == upkeepArgument:
+		err = restoreMounts(os.Args[2:])
 	default:
 		return
 	}
-	if err == nil {
+	if err == nil && made != nil {
 		err = unix.Sendmsg(3, []byte{0}, unix.UnixRights(made...), nil, 0)
 	}
 	if err != nil {

@@ -1,16 +1,14 @@
 package sandbox
 
 import (
-	"bytes"
 	"context"
 	"errors"
 	"fmt"
 	"io"
-	"math"
+	"io/fs"
 	"os"
 	"slices"
 	"strconv"
-	"strings"
 )
 
 // errOutdated stops a command that was started in a template, before it runs.
@@ -28,47 +26,21 @@ type template struct {
 	mounts    []mount
 	namespace *os.File
 	own, host table
+	// terminals is its /dev/pts, the one folder that commands share and can change.
+	terminals *os.Root
+	modes     [2]fs.FileMode
 }
 
 func (t *template) close() {
 	if t == nil {
 		return
 	}
+	if t.terminals != nil {
+		t.terminals.Close()
+	}
 	t.namespace.Close()
 	t.own.file.Close()
 	t.host.file.Close()
-}
-
-// table is a namespace's list of mounts, and what it said at first.
-type table struct {
-	file *os.File
-	text []byte
-}
-
-func openTable(process string) (t table, err error) {
-	if t.file, err = os.Open("/proc/" + process + "/mountinfo"); err == nil {
-		t.text, err = t.read()
-	}
-	return t, err
-}
-
-func (t table) read() ([]byte, error) {
-	text := bytes.NewBuffer(make([]byte, 0, len(t.text)+bytes.MinRead))
-	_, err := text.ReadFrom(io.NewSectionReader(t.file, 0, math.MaxInt64))
-	return text.Bytes(), err
-}
-
-func (t table) isUnchanged() bool {
-	now, err := t.read()
-	return err == nil && bytes.Equal(now, t.text)
-}
-
-var tableEscapes = strings.NewReplacer(" ", `\040`, "\t", `\011`, "\n", `\012`, `\`, `\134`)
-
-// has reports whether something that still exists is mounted at a path.
-func (t table) has(at string) bool {
-	at = " " + tableEscapes.Replace(at) + " "
-	return bytes.Contains(t.text, []byte(at)) && !bytes.Contains(t.text, []byte("//deleted"+at))
 }
 
 // newTemplate leaves the host as it is outside top. Bubblewrap needs its /proc there, which must not lie under a command's:
@@ -94,7 +66,6 @@ func (b *bubblewrap) newTemplate(ctx context.Context, top string, mounts []mount
 			args = append(args, "--remount-ro", top+m.at)
 		}
 	}
-	args = append(args, "--remount-ro", top+"/dev/pts")
 	file, err := memoryFile()
 	if err != nil {
 		return nil, err
@@ -109,17 +80,30 @@ func (b *bubblewrap) newTemplate(ctx context.Context, top string, mounts []mount
 		if t.namespace, err = os.Open(fmt.Sprintf("/proc/%d/ns/mnt", pid)); err == nil {
 			t.own, err = openTable(strconv.Itoa(pid))
 		}
+		if err == nil {
+			t.terminals, err = os.OpenRoot(fmt.Sprintf("/proc/%d/root%s/dev/pts", pid, top))
+		}
 		return err
 	}); err != nil {
 		return nil, err
 	}
 	// A path may have been replaced between its mount and the first reading.
-	if slices.ContainsFunc(shared, func(m mount) bool { return !t.own.has(top + m.at) }) {
+	if points := t.own.points(); slices.ContainsFunc(shared, func(m mount) bool { return !points[top+m.at] }) {
 		return nil, errOutdated
 	}
+	t.modes = t.terminalModes()
 	return t, nil
 }
 
 func (t *template) holds(mounts []mount) bool {
-	return slices.Equal(t.mounts, mounts) && t.own.isUnchanged() && t.host.isUnchanged()
+	return slices.Equal(t.mounts, mounts) && t.own.isUnchanged() && t.host.isUnchanged() && t.terminalModes() == t.modes
+}
+
+func (t *template) terminalModes() (modes [2]fs.FileMode) {
+	for i, name := range []string{".", "ptmx"} {
+		if info, err := t.terminals.Stat(name); err == nil {
+			modes[i] = info.Mode()
+		}
+	}
+	return modes
 }

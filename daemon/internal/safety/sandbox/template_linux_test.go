@@ -30,10 +30,12 @@ func TestATemplateServesCommandsWhileNothingChanges(t *testing.T) {
 	w.profile.ReadOnly = false
 	w.allows("touch new /tmp/new /dev/shm/new; echo >/dev/null 3<>/dev/ptmx; test $$ = 2; test ! -e /proc/9")
 	w.allows("test -e /tmp/new; test ! -e /dev/shm/new")
-	w.refuses("chmod u+w ~/.ssh && touch ~/.ssh/new", "touch /dev/new", "chmod 0 /dev/pts/ptmx", "touch ~/new", "grep KEY .env", "mv .git moved", "echo >>.git/config")
+	w.refuses("chmod u+w ~/.ssh && touch ~/.ssh/new", "touch /dev/new", "touch ~/new", "grep KEY .env", "mv .git moved", "echo >>.git/config")
 	if w.warm() != writing {
 		t.Error("the template was made again")
 	}
+	w.allows("chmod 0 /dev/pts/ptmx")
+	w.allows(": <>/dev/ptmx")
 }
 
 func TestATemplateShowsNoWritableProcThatACommandCouldCopy(t *testing.T) {
@@ -95,7 +97,8 @@ func TestCommandsAtTheSameTimeShareNoTerminals(t *testing.T) {
 	w := newWorld(t)
 	w.warm()
 	ctx, cancel := context.WithCancel(t.Context())
-	ended := w.background(ctx, "exec 3<>/dev/ptmx; ls /dev/pts/0 && sleep 60")
+	ended := w.background(ctx, "exec 3<>/dev/ptmx; ls /dev/pts >seen; echo; sleep 60")
+	w.equal(w.host("cat seen"), "0\nptmx\n")
 	w.warm()
 	w.equal(w.allows("ls /dev/pts"), "ptmx\n")
 	cancel()

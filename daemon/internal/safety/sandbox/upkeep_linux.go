@@ -1,0 +1,215 @@
+package sandbox
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"runtime"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+	"golang.org/x/sys/unix"
+
+	"plato/daemon/internal/host/proc"
+)
+
+const (
+	// upkeepArgument has this program put mounts back in a running command's namespace.
+	upkeepArgument = "--plato-restore-mounts"
+	// upkeepPause spares quick commands the upkeep. It is also how often a path that is gone is looked for.
+	upkeepPause = 250 * time.Millisecond
+)
+
+// upkeep keeps a running command's rules in force. When the user replaces a file, as git does
+// with its config and editors do with any, Linux takes away what was mounted on it.
+type upkeep struct {
+	bwrap string
+	// report is where bubblewrap names the command's first process.
+	report *os.File
+	// guards are the mounts that hide or protect. One without a source of its own keeps what is there.
+	guards []mount
+}
+
+func guardsAmong(mounts []mount, scratch string) (guards []mount) {
+	for _, m := range mounts {
+		if m.option == bindReadable && m.source != os.DevNull && !within(scratch, m.source) {
+			m.source = ""
+		}
+		if m.option == bindReadable || m.option == closedFolder {
+			guards = append(guards, m)
+		}
+	}
+	return guards
+}
+
+// keep lasts as long as ctx or the command. An error means that the command lacks a rule.
+func (u upkeep) keep(ctx context.Context) error {
+	pid := u.awaitStart(ctx)
+	listing, err := os.Open(fmt.Sprintf("/proc/%d/mountinfo", pid))
+	if err != nil {
+		return nil //nolint:nilerr // it has ended
+	}
+	defer listing.Close()
+	defer context.AfterFunc(ctx, func() { _ = listing.Close() })()
+	changes, err := listing.SyscallConn()
+	for err == nil || errors.Is(err, os.ErrDeadlineExceeded) {
+		var failure error
+		_ = listing.SetReadDeadline(time.Time{}) // fails only once it is closed
+		// The kernel wakes a reader of the table whenever that changes.
+		err = changes.Read(func(uintptr) bool {
+			var gone bool
+			if gone, failure = u.restore(ctx, pid); gone {
+				_ = listing.SetReadDeadline(time.Now().Add(upkeepPause))
+			}
+			return failure != nil
+		})
+		if failure != nil && ctx.Err() == nil {
+			return failure
+		}
+	}
+	return nil
+}
+
+// awaitStart gives the command's first process, once that has made its mounts and given up its capabilities. It is 0 if ctx ends first.
+func (u upkeep) awaitStart(ctx context.Context) int {
+	for {
+		select {
+		case <-ctx.Done():
+			return 0
+		case <-time.After(upkeepPause):
+		}
+		var started struct {
+			PID int `json:"child-pid"`
+		}
+		_ = json.UnmarshalDecode(jsontext.NewDecoder(io.NewSectionReader(u.report, 0, maxReportBytes)), &started) // it may be empty still
+		if status, _ := os.ReadFile(fmt.Sprintf("/proc/%d/status", started.PID)); strings.Contains(string(status), "\nCapEff:\t0000000000000000\n") {
+			return started.PID
+		}
+	}
+}
+
+// restore puts back the guards that a table lacks, while the command stands still. gone is set if some have no path now.
+func (u upkeep) restore(ctx context.Context, pid int) (gone bool, err error) {
+	now, ended := openTable(strconv.Itoa(pid))
+	if now.file.Close(); ended != nil {
+		return false, nil //nolint:nilerr // nothing is left to guard
+	}
+	var lost []string
+	points := now.points()
+	for _, m := range u.guards {
+		switch _, mounted := points[m.at]; {
+		case mounted:
+		case existsFor(pid, m.at):
+			lost = append(lost, m.at, m.source, m.option)
+		default:
+			gone = true
+		}
+	}
+	group, ended := unix.Getpgid(pid)
+	if lost == nil || ended != nil {
+		return gone, nil
+	}
+	_ = unix.Kill(-group, unix.SIGSTOP)   // fails when nobody is left
+	defer unix.Kill(-group, unix.SIGCONT) //nolint:errcheck // likewise
+	if err := u.mountAgain(ctx, pid, lost); err != nil {
+		return false, fmt.Errorf("the command was stopped, since %s was replaced outside the sandbox and could not be guarded again (%w); repeat it", lost[0], err)
+	}
+	return true, nil // a path may have gone meanwhile
+}
+
+func existsFor(pid int, path string) bool {
+	root, err := unix.Open(fmt.Sprintf("/proc/%d/root", pid), unix.O_PATH|unix.O_CLOEXEC, 0)
+	if err != nil {
+		return false
+	}
+	defer unix.Close(root)
+	found, err := openPlace(root, "."+path)
+	return err == nil && unix.Close(found) == nil
+}
+
+// openPlace follows no link, which the command may have put in the way.
+func openPlace(dir int, path string) (int, error) {
+	return unix.Openat2(dir, path, &unix.OpenHow{Flags: unix.O_PATH | unix.O_CLOEXEC, Resolve: unix.RESOLVE_NO_SYMLINKS})
+}
+
+// mountAgain runs this program with the rights of whoever made the command's mounts.
+func (u upkeep) mountAgain(ctx context.Context, pid int, lost []string) error {
+	mounts, err := os.Open(fmt.Sprintf("/proc/%d/ns/mnt", pid))
+	if err != nil {
+		return nil //nolint:nilerr // it has ended
+	}
+	defer mounts.Close()
+	fd, err := unix.IoctlRetInt(int(mounts.Fd()), unix.NS_GET_USERNS)
+	if err != nil {
+		return err
+	}
+	owner := os.NewFile(uintptr(fd), "user")
+	defer owner.Close()
+	self, err := os.Open("/proc/self/exe")
+	if err != nil {
+		return err
+	}
+	defer self.Close()
+	args := []string{"bwrap", "--userns", "5", "--cap-add", "ALL", "--dev-bind", "/", "/", "--", "/proc/self/fd/4", upkeepArgument}
+	var said strings.Builder
+	code, err := proc.Command{Path: u.bwrap, Args: append(args, lost...), Dir: "/", Files: []*os.File{mounts, self, owner}}.Run(ctx, &said)
+	if err == nil && code != 0 {
+		err = errors.New(strings.TrimSpace(said.String()))
+	}
+	return err
+}
+
+// restoreMounts takes a path, a source and an option for each. Descriptor 3 is the command's namespace.
+func restoreMounts(lost []string) (err error) {
+	const detached = unix.OPEN_TREE_CLONE | unix.AT_RECURSIVE
+	sources := map[string]int{}
+	for m := range slices.Chunk(lost, 3) { // they are out of the command's sight
+		if m[1] != "" && err == nil {
+			sources[m[0]], err = unix.OpenTree(unix.AT_FDCWD, m[1], detached)
+		}
+	}
+	runtime.LockOSThread() // only a thread with a root of its own can enter
+	if err := errors.Join(err, unix.Unshare(unix.CLONE_FS), unix.Setns(3, unix.CLONE_NEWNS)); err != nil {
+		return err
+	}
+	for m := range slices.Chunk(lost, 3) {
+		at, err := openPlace(unix.AT_FDCWD, m[0])
+		if err != nil {
+			continue // it is looked for again
+		}
+		source, found := sources[m[0]]
+		switch {
+		case m[2] == closedFolder:
+			source, err = emptyFolder()
+		case !found:
+			source, err = unix.OpenTree(at, "", detached|unix.AT_EMPTY_PATH)
+		}
+		if err == nil {
+			err = unix.MountSetattr(source, "", unix.AT_EMPTY_PATH|unix.AT_RECURSIVE, &unix.MountAttr{Attr_set: unix.MOUNT_ATTR_RDONLY})
+		}
+		if err == nil {
+			err = unix.MoveMount(source, "", at, "", unix.MOVE_MOUNT_F_EMPTY_PATH|unix.MOVE_MOUNT_T_EMPTY_PATH)
+		}
+		if err != nil && !errors.Is(err, unix.ENOENT) { // replaced once more
+			return err
+		}
+	}
+	return nil
+}
+
+func emptyFolder() (int, error) {
+	system, err := unix.Fsopen("tmpfs", 0)
+	if err == nil {
+		err = unix.FsconfigCreate(system)
+	}
+	if err != nil {
+		return 0, err
+	}
+	return unix.Fsmount(system, 0, 0)
+}
