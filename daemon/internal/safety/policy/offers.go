@@ -58,7 +58,7 @@ func (p Policy) rulesOf(grant protocol.Grant, class Class) (rules []Rule) {
 	}
 	for _, start := range p.confinements(false) {
 		if prefixes, found := strings.CutPrefix(grant.Rule, start); found {
-			for prefix := range strings.SplitSeq(strings.TrimSuffix(strings.TrimSuffix(prefixes, andRegistries), " *"), "; ") {
+			for _, prefix := range spelledOut(strings.Split(strings.TrimSuffix(strings.TrimSuffix(prefixes, andRegistries), " *"), "; ")) {
 				rules = append(rules, Rule{Verdict: protocol.VerdictAllow, Pattern: prefixes, Words: strings.Split(prefix, " ")})
 			}
 		}

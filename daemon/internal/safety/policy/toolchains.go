@@ -22,7 +22,32 @@ var projectTools = []string{
 	"cargo fetch; cargo build; cargo check; cargo test; cargo clippy; cargo fmt",
 	"uv sync; uv build; uv run pytest; uv run python -m pytest; uv run ruff; uv run mypy",
 	"poetry install; poetry build; poetry run pytest; poetry run ruff; poetry run mypy",
-	"pip install; pytest; ruff; mypy; python -m pip install; python -m pytest; python3 -m pip install; python3 -m pytest",
+	pythonTools + "; " + activation,
+}
+
+const (
+	pythonTools = "pip install; pytest; ruff; mypy; python -m pip install; python -m pytest; python3 -m pip install; python3 -m pytest"
+	// activation in a grant stands for all the usual ways to make and use a project's virtual environment. It is stored, so it never changes.
+	activation = "source .venv/bin/activate"
+)
+
+var environments = []string{".venv", "venv", "./.venv", "./venv"}
+
+// spelledOut adds those ways to a grant's prefixes.
+func spelledOut(prefixes []string) []string {
+	if !slices.Contains(prefixes, activation) {
+		return prefixes
+	}
+	all := slices.Clone(prefixes)
+	for _, folder := range environments {
+		all = append(all, "source "+folder+"/bin/activate", ". "+folder+"/bin/activate", "python -m venv "+folder, "python3 -m venv "+folder)
+		for _, prefix := range prefixes {
+			if slices.Contains(strings.Split(pythonTools, "; "), prefix) {
+				all = append(all, folder+"/bin/"+prefix)
+			}
+		}
+	}
+	return all
 }
 
 // withToolchain adds the widest rule for a command of a project's tool: all of that tool's everyday
@@ -61,10 +86,12 @@ func toolchainOf(words []string) []string {
 	if !bareWord().MatchString(words[0]) {
 		return nil
 	}
-	words = append([]string{program}, words[1:]...)
 	for _, toolchain := range projectTools {
 		prefixes := strings.Split(toolchain, "; ")
-		if slices.ContainsFunc(prefixes, func(prefix string) bool { return hasPrefix(words, strings.Fields(prefix)) }) {
+		if startsWithAny(words, spelledOut(prefixes)) {
+			return prefixes
+		}
+		if prefixes = slices.DeleteFunc(prefixes, func(prefix string) bool { return prefix == activation }); startsWithAny(append([]string{program}, words[1:]...), prefixes) {
 			for i := range prefixes {
 				prefixes[i] = folder + prefixes[i]
 			}
@@ -74,7 +101,11 @@ func toolchainOf(words []string) []string {
 	return nil
 }
 
-// addsPackages reports whether what follows an install's prefix names anything but the project and its lists of requirements.
+func startsWithAny(words, prefixes []string) bool {
+	return slices.ContainsFunc(prefixes, func(prefix string) bool { return hasPrefix(words, strings.Fields(prefix)) })
+}
+
+// addsPackages reports whether what follows an install's prefix names anything but the project, its lists of requirements and Python's own tools.
 // Any package can run a script, so a grant that covered those would allow anything.
 func addsPackages(prefix, words []string) bool {
 	if last := prefix[len(prefix)-1]; len(prefix) < 2 || last != "install" && last != "i" || !installs(strings.Join(prefix, " ")) {
@@ -83,8 +114,9 @@ func addsPackages(prefix, words []string) bool {
 	for i := len(prefix); i < len(words); i++ {
 		word := words[i]
 		isProject := word == "." || strings.HasPrefix(word, ".[")
-		isList := words[i-1] == "-r" && strings.HasSuffix(word, ".txt") && !strings.Contains(word, ":") && strings.HasSuffix(prefix[len(prefix)-2], "pip")
-		if !isProject && !isList && (!strings.HasPrefix(word, "-") || strings.ContainsAny(word, ":/")) {
+		isList := words[i-1] == "-r" && strings.HasSuffix(word, ".txt") && !strings.Contains(word, ":")
+		isTool := slices.Contains([]string{"pip", "pytest", "ruff", "mypy"}, word)
+		if !isProject && !(strings.HasSuffix(prefix[len(prefix)-2], "pip") && (isList || isTool)) && (!strings.HasPrefix(word, "-") || strings.ContainsAny(word, ":/")) {
 			return true
 		}
 	}

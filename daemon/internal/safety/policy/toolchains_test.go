@@ -21,12 +21,21 @@ func TestOneGrantCoversAProjectsTool(t *testing.T) {
 		"allow": {"npm install --no-audit", "npm ci && npm test | tail", "cd web && npm run lint", "npm run test:unit", "npm run tests-only", "node --test"},
 		"ask":   {"npm install left-pad", "npm i -- x", "npm i -r a.txt", "npm exec x", "npm publish", "npm run deploy", "npx x", "pnpm test", "npm run pretest", "npm run 'test x'", "node x.js"},
 	}
+	python := map[string][]string{
+		"allow": {
+			"source .venv/bin/activate && pytest -q | tail -1", ". venv/bin/activate; python -m pytest -k x", "./.venv/bin/pytest", "pytest",
+			"python3 -m venv .venv && .venv/bin/pip install -q -e . pytest; .venv/bin/python -m pytest",
+		},
+		"ask": {"source other.sh", "source .venv/bin/activate && python x.py", "python3 -m venv src", ".venv/bin/other", "pip install pytest-x", "npm i pytest"},
+	}
 	for _, c := range []struct {
 		first Call
 		then  map[string][]string
 	}{
 		{commandOf("npm install"), npm}, {commandOf("npm test"), npm}, {habit, npm}, {commandOf("npm run test:unit"), npm},
 		{commandOf("mkdir out; npm install && npm run e2e"), map[string][]string{"allow": {"npm test", "npm run e2e"}, "ask": {"npm run e2e:live"}}},
+		{commandOf(python["allow"][0]), python}, {commandOf(python["allow"][4]), python}, {commandOf("python3 -m pytest"), python}, {commandOf("python3 -m venv .venv"), python},
+		{commandOf("env/bin/pytest"), map[string][]string{"allow": {"env/bin/pip install -e ."}, "ask": {"source .venv/bin/activate"}}},
 		{commandOf("go test ./..."), map[string][]string{"allow": {"go mod download", "go vet ./..."}, "ask": {"go run x", "go install x", "go mod edit"}}},
 		{commandOf(".venv/bin/pip install -e '.[test]'"), map[string][]string{
 			"allow": {".venv/bin/python -m pytest -q", ".venv/bin/pip install -r dev.txt"},
