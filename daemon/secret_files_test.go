@@ -50,3 +50,12 @@ func TestSecretFilesOpenedOnceAreHiddenAgain(t *testing.T) {
 	f.finish(run.RunID, protocol.StatusFinished)
 	equal(t, "copies", f.read("first")+f.read("second"), "A=1\n\n\n\n\n")
 }
+
+func TestAFolderThatASecretFileHoldsInPlaceIsExplained(t *testing.T) {
+	t.Parallel()
+	f := serve(t, scripted.Steps(calls(shell("false"), shell("LC_ALL=C mv lib other")), says("ok")))
+	f.needsSandbox()
+	f.write("lib/inner/.env", "A=1\n")
+	results := only[*protocol.ToolFinished](f.finish(f.askAutonomously().RunID, protocol.StatusFinished))
+	contains(t, "the model", results[1].Result.Data.Text, `"lib/inner/.env", and cannot change or move them`)
+}

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"os/exec"
+	"path"
 	"path/filepath"
 	"slices"
 	"strconv"
@@ -123,6 +124,18 @@ func (c command) untracked(ctx context.Context, files []string) []string {
 	return slices.DeleteFunc(strings.Split(listed.String(), "\x00"), func(file string) bool { return !slices.Contains(files, file) })
 }
 
+// pinsFolder reports whether an output says that a folder above a hidden file could not be moved.
+func pinsFolder(file, output string) bool {
+	for line := range strings.Lines(output) {
+		for dir := path.Dir(file); dir != "." && strings.Contains(line, "resource busy"); dir = path.Dir(dir) {
+			if strings.Contains(line, dir) {
+				return true
+			}
+		}
+	}
+	return false
+}
+
 // withMasked adds to a hint what the model should know of hidden files. The person is told only if they were plainly in the way.
 func (c command) withMasked(h hint, output string, failed bool) hint {
 	if c.masked == nil {
@@ -133,10 +146,10 @@ func (c command) withMasked(h hint, output string, failed bool) hint {
 	c.masked.mu.Unlock()
 	news := c.masked.told.news(c.Owner, files, failed)
 	named := slices.DeleteFunc(slices.Clone(files), func(file string) bool {
-		return !strings.Contains(c.text, file) && !strings.Contains(output, file)
+		return !strings.Contains(c.text, file) && !strings.Contains(output, file) && !pinsFolder(file, output)
 	})
 	hides := func(files []string) string {
-		return "The sandbox hides secret files, so commands find at most a placeholder in: " + c.nameFiles(files) + ". " + toOpen
+		return "The sandbox hides secret files, so commands find at most a placeholder in: " + c.nameFiles(files) + ", and cannot change or move them. " + toOpen
 	}
 	var own hint
 	switch shown := len(files) > 0 && strings.Contains(output, strings.TrimSpace(sandbox.Placeholder)); {

@@ -59,7 +59,7 @@ func (d *Draft) landFiles(ctx context.Context, req Request, record Recorder) (pr
 		return protocol.Landing{}, err
 	}
 	if p.present(d); p.Remaining == 0 && d.hasOwnCommit(ctx) {
-		p.Notes = append(p.Notes, "The draft has commits, but its changes land uncommitted. To get the commits, land it as a branch.")
+		p.Notes = append(p.Notes, "The draft has commits, but its changes land uncommitted. To get the commits, land it as a branch, as in: plato land --branch NAME")
 	}
 	if req.DryRun {
 		return p.Landing, nil
