@@ -116,7 +116,8 @@ func addsPackages(prefix, words []string) bool {
 		isProject := word == "." || strings.HasPrefix(word, ".[")
 		isList := words[i-1] == "-r" && strings.HasSuffix(word, ".txt") && !strings.Contains(word, ":")
 		isTool := slices.Contains([]string{"pip", "pytest", "ruff", "mypy"}, word)
-		if !isProject && !(strings.HasSuffix(prefix[len(prefix)-2], "pip") && (isList || isTool)) && (!strings.HasPrefix(word, "-") || strings.ContainsAny(word, ":/")) {
+		suitsPip := strings.HasSuffix(prefix[len(prefix)-2], "pip") && (isList || isTool)
+		if !isProject && !suitsPip && (!strings.HasPrefix(word, "-") || strings.ContainsAny(word, ":/")) {
 			return true
 		}
 	}

@@ -2,6 +2,7 @@ package sandbox
 
 import (
 	"context"
+	"errors"
 	"strings"
 	"testing"
 )
@@ -102,7 +103,9 @@ func TestCommandsAtTheSameTimeShareNoTerminals(t *testing.T) {
 	w.warm()
 	w.equal(w.allows("ls /dev/pts"), "ptmx\n")
 	cancel()
-	<-ended
+	if err := <-ended; !errors.Is(err, context.Canceled) {
+		t.Errorf("the first command ended with %v", err)
+	}
 }
 
 func TestTemplatesComeBackAfterACommandThatCouldNotStart(t *testing.T) {
