@@ -22,8 +22,10 @@ import (
 const (
 	// upkeepArgument has this program put mounts back in a running command's namespace.
 	upkeepArgument = "--plato-restore-mounts"
-	// upkeepPause spares quick commands the upkeep. It is also how often a path that is gone is looked for.
+	// upkeepPause spares quick commands the upkeep. It is also how often the table is read unprompted, since a rename wakes no reader.
 	upkeepPause = 250 * time.Millisecond
+	// upkeepTries allows for a failure that passes, as when the host unmounts something just then.
+	upkeepTries = 3
 )
 
 // upkeep keeps a running command's rules in force. When the user replaces a file, as git does
@@ -58,18 +60,20 @@ func (u upkeep) keep(ctx context.Context) error {
 	defer listing.Close()
 	defer context.AfterFunc(ctx, func() { _ = listing.Close() })()
 	changes, err := listing.SyscallConn()
-	for err == nil || errors.Is(err, os.ErrDeadlineExceeded) {
+	for failures := 0; err == nil || errors.Is(err, os.ErrDeadlineExceeded); {
 		var failure error
-		_ = listing.SetReadDeadline(time.Time{}) // fails only once it is closed
-		// The kernel wakes a reader of the table whenever that changes.
+		_ = listing.SetReadDeadline(time.Now().Add(upkeepPause)) // fails only once it is closed
+		// The kernel wakes a reader of the table whenever a mount goes.
 		err = changes.Read(func(uintptr) bool {
-			var gone bool
-			if gone, failure = u.restore(ctx, pid); gone {
-				_ = listing.SetReadDeadline(time.Now().Add(upkeepPause))
+			if failure = u.restore(ctx, pid); failure == nil {
+				failures = 0
 			}
 			return failure != nil
 		})
-		if failure != nil && ctx.Err() == nil {
+		if failure == nil || ctx.Err() != nil {
+			continue
+		}
+		if failures++; failures == upkeepTries {
 			return failure
 		}
 	}
@@ -94,43 +98,46 @@ func (u upkeep) awaitStart(ctx context.Context) int {
 	}
 }
 
-// restore puts back the guards that a table lacks, while the command stands still. gone is set if some have no path now.
-func (u upkeep) restore(ctx context.Context, pid int) (gone bool, err error) {
+// restore puts back the guards that a table lacks, while the command stands still.
+func (u upkeep) restore(ctx context.Context, pid int) error {
 	now, ended := openTable(strconv.Itoa(pid))
 	if now.file.Close(); ended != nil {
-		return false, nil //nolint:nilerr // nothing is left to guard
+		return nil //nolint:nilerr // nothing is left to guard
 	}
 	var lost []string
 	points := now.points()
 	for _, m := range u.guards {
-		switch _, mounted := points[m.at]; {
-		case mounted:
-		case existsFor(pid, m.at):
+		if _, mounted := points[m.at]; !mounted && m.fitsFor(pid) {
 			lost = append(lost, m.at, m.source, m.option)
-		default:
-			gone = true
 		}
 	}
 	group, ended := unix.Getpgid(pid)
 	if lost == nil || ended != nil {
-		return gone, nil
+		return nil
 	}
 	_ = unix.Kill(-group, unix.SIGSTOP)   // fails when nobody is left
 	defer unix.Kill(-group, unix.SIGCONT) //nolint:errcheck // likewise
 	if err := u.mountAgain(ctx, pid, lost); err != nil {
-		return false, fmt.Errorf("the command was stopped, since %s was replaced outside the sandbox and could not be guarded again (%w); repeat it", lost[0], err)
+		return fmt.Errorf("the command was stopped, since %s was replaced outside the sandbox and could not be guarded again (%w); repeat it", lost[0], err)
 	}
-	return true, nil // a path may have gone meanwhile
+	return nil
 }
 
-func existsFor(pid int, path string) bool {
+// fitsFor reports whether a process finds something of the guard's kind at its path.
+func (m mount) fitsFor(pid int) bool {
 	root, err := unix.Open(fmt.Sprintf("/proc/%d/root", pid), unix.O_PATH|unix.O_CLOEXEC, 0)
 	if err != nil {
 		return false
 	}
 	defer unix.Close(root)
-	found, err := openPlace(root, "."+path)
-	return err == nil && unix.Close(found) == nil
+	found, err := openPlace(root, "."+m.at)
+	if err != nil {
+		return false
+	}
+	defer unix.Close(found)
+	var stat unix.Stat_t
+	keepsWhatIsThere := m.option == bindReadable && m.source == ""
+	return unix.Fstat(found, &stat) == nil && (keepsWhatIsThere || (stat.Mode&unix.S_IFMT == unix.S_IFDIR) == (m.option == closedFolder))
 }
 
 // openPlace follows no link, which the command may have put in the way.
@@ -157,6 +164,8 @@ func (u upkeep) mountAgain(ctx context.Context, pid int, lost []string) error {
 	}
 	defer self.Close()
 	args := []string{"bwrap", "--userns", "5", "--cap-add", "ALL", "--dev-bind", "/", "/", "--", "/proc/self/fd/4", upkeepArgument}
+	ctx, cancel := context.WithTimeout(ctx, probeTimeout)
+	defer cancel()
 	var said strings.Builder
 	code, err := proc.Command{Path: u.bwrap, Args: append(args, lost...), Dir: "/", Files: []*os.File{mounts, self, owner}}.Run(ctx, &said)
 	if err == nil && code != 0 {

@@ -6,10 +6,13 @@ import (
 )
 
 func TestARunningCommandGetsItsRulesBackWhenTheUserReplacesAFile(t *testing.T) {
+	t.Parallel()
 	for name, c := range map[string]struct{ change, guarded string }{
 		"git's config":                 {"git config a.b c; touch done", `test -e done && git status && ! test -w .git/config`},
 		"a file that comes back later": {"rm plato.toml; git status; echo new >plato.toml", `grep -q new plato.toml && ! test -w plato.toml`},
 		"a secret":                     {"echo KEY=2 >new; mv new .env; touch done", `test -e done && grep -q '#' .env && ! grep -q KEY .env`},
+		"a secret that is moved aside": {"mv .env aside; echo KEY=2 >.env; touch done", `test -e done && grep -q '#' .env && ! grep -q KEY .env`},
+		"one that becomes a folder":    {"rm .env; mkdir .env; git config a.b c; touch done", `test -e done && ! test -w .git/config`},
 		"a credential":                 {"echo key >~/new; mv ~/new ~/.netrc; touch done", `test -e done && ! grep -q key ~/.netrc`},
 		"a hidden folder":              {"rm -r ~/.ssh; mkdir ~/.ssh; touch ~/.ssh/id done", `test -e done && test -d ~/.ssh && ! test -e ~/.ssh/id`},
 		"a protected folder":           {"rm -r .git/hooks; mkdir .git/hooks; touch done", `test -e done && test -d .git/hooks && ! test -w .git/hooks`},
@@ -33,9 +36,10 @@ func TestARunningCommandGetsItsRulesBackWhenTheUserReplacesAFile(t *testing.T) {
 }
 
 func TestAReplacedFileIsGuardedAgainEachTime(t *testing.T) {
+	t.Parallel()
 	w := newWorld(t)
 	w.host("touch plato.toml; mkfifo seen")
 	ended := w.background(t.Context(), "echo; for n in 1 2 3; do until grep -q $n plato.toml && ! test -w plato.toml; do sleep 0.02; done; echo >seen; done")
-	w.host("for n in 1 2 3; do echo $n >new; mv new plato.toml; cat seen; done")
+	w.host("for n in 1 2 3; do mv plato.toml old$n; echo $n >plato.toml; cat seen; done")
 	must(t, <-ended)
 }
