@@ -73,7 +73,7 @@ func (one permission) starts(c command, at place, held []permission) bool {
 	if !one.leads(words) || isRelativeProgram(words[0]) && !at.atStart() && !slices.ContainsFunc(held, permitsCd) {
 		return false
 	}
-	if one.granted && addsPackages(one.Words, words) {
+	if one.granted && (addsPackages(one.Words, words) && !at.anyPackage || addsEnvironments(one.Words, words)) {
 		return false
 	}
 	var inside script

@@ -38,7 +38,8 @@ type Policy struct {
 	Hosts      egress.List
 	Registries func() egress.List
 
-	anyOutput bool // see [Policy.BesideEdits]
+	anyOutput  bool // see [Policy.BesideEdits]
+	anyPackage bool // see [Policy.withToolchain]
 }
 
 // Sandbox is what there is to confine a command with.

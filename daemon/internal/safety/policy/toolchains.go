@@ -38,7 +38,7 @@ func spelledOut(prefixes []string) []string {
 	if !slices.Contains(prefixes, activation) {
 		return prefixes
 	}
-	all := slices.Clone(prefixes)
+	all := append(slices.Clone(prefixes), "pip3 install")
 	for _, folder := range environments {
 		all = append(all, "source "+folder+"/bin/activate", ". "+folder+"/bin/activate", "python -m venv "+folder, "python3 -m venv "+folder)
 		for _, prefix := range prefixes {
@@ -52,6 +52,7 @@ func spelledOut(prefixes []string) []string {
 
 // withToolchain adds the widest rule for a command of a project's tool: all of that tool's everyday
 // commands, the line's other prefixes, and the registries. It is offered only if it would allow the call.
+// A line that sets a project up may also name packages: the approval covers those, this once.
 func (p Policy) withToolchain(decision Decision, call Call) Decision {
 	if decision.Decision != protocol.VerdictRequireApproval || p.Mode != protocol.ModeSuggesting || !p.Sandbox().Holds {
 		return decision
@@ -70,7 +71,8 @@ func (p Policy) withToolchain(decision Decision, call Call) Decision {
 	if opens {
 		rule += andRegistries
 	}
-	if slices.Contains(decision.Options(), rule) || p.granting(rule).judgeReach(call).Decision != protocol.VerdictAllow {
+	granted := p.granting(rule)
+	if granted.anyPackage = len(rest) > 1; slices.Contains(decision.Options(), rule) || granted.judgeReach(call).Decision != protocol.VerdictAllow {
 		return decision
 	}
 	if named := p.registries().String(); opens && !strings.Contains(decision.Reason, named) {
@@ -103,6 +105,11 @@ func toolchainOf(words []string) []string {
 
 func startsWithAny(words, prefixes []string) bool {
 	return slices.ContainsFunc(prefixes, func(prefix string) bool { return hasPrefix(words, strings.Fields(prefix)) })
+}
+
+// addsEnvironments reports whether a further folder follows that of "-m venv", which --clear would empty.
+func addsEnvironments(prefix, words []string) bool {
+	return len(prefix) == 4 && prefix[2] == "venv" && !all(words[len(prefix):], func(word string) bool { return strings.HasPrefix(word, "-") && word != "--" })
 }
 
 // addsPackages reports whether what follows an install's prefix names anything but the project, its lists of requirements and Python's own tools.

@@ -1,6 +1,7 @@
 package policy
 
 import (
+	"slices"
 	"strings"
 	"testing"
 
@@ -26,7 +27,7 @@ func TestOneGrantCoversAProjectsTool(t *testing.T) {
 			"source .venv/bin/activate && pytest -q | tail -1", ". venv/bin/activate; python -m pytest -k x", "./.venv/bin/pytest", "pytest",
 			"python3 -m venv .venv && .venv/bin/pip install -q -e . pytest; .venv/bin/python -m pytest",
 		},
-		"ask": {"source other.sh", "source .venv/bin/activate && python x.py", "python3 -m venv src", ".venv/bin/other", "pip install pytest-x", "npm i pytest"},
+		"ask": {"source other.sh", "source .venv/bin/activate && python x.py", "python3 -m venv src", "python3 -m venv .venv --clear src", ".venv/bin/other", "pip install pytest-x", "npm i pytest"},
 	}
 	for _, c := range []struct {
 		first Call
@@ -66,5 +67,16 @@ func TestAToolIsOfferedOnlyWhereItWouldAllowTheCall(t *testing.T) {
 	p.Grants = []protocol.Grant{{Rule: "shell.exec echo" + andRegistries}}
 	if hosts := p.StandingHosts(); hosts != nil {
 		t.Errorf("the grant of a command that spells the words allows %s", hosts)
+	}
+}
+
+func TestALineThatSetsAProjectUpIsOfferedItsToolThoughItNamesPackages(t *testing.T) {
+	const line = "python3 -m venv .venv && . .venv/bin/activate && pip install -e . pytest-cov && pytest"
+	p := withRegistry(t)
+	offered := p.Judge(commandOf(line)).Options()
+	p.Grants = []protocol.Grant{{Rule: offered[len(offered)-1], Pattern: true}}
+	check(t, p, map[string][]string{"allow": {". .venv/bin/activate && pytest"}, "ask": {line}})
+	if again := p.Judge(commandOf(line)).Wider; slices.Contains(again, offered[len(offered)-1]) {
+		t.Errorf("it is offered again: %q", again)
 	}
 }
