@@ -33,7 +33,7 @@ func init() {
 		fmt.Fprintln(os.Stderr, err)
 		os.Exit(1)
 	}
-	os.Exit(0)
+	unix.Exit(0) // under the race detector, os.Exit would wait for a second
 }
 
 // askSelf runs this program in the commands' network, behind a wrapper if there is one, and gives the descriptors that it sends.
