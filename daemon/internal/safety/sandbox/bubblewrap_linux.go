@@ -94,27 +94,31 @@ func (b *bubblewrap) run(ctx context.Context, c proc.Command, l *layout, draw dr
 		}
 		return l.mounts(), nil
 	})
-	afresh := func() (int, error) {
+	start := func(t *template) (int, error) {
+		way := way
+		if t != nil {
+			way = entrance{root: mount{bindDevices, l.scratch.dir, "/"}, mounts: t.namespace}
+		}
 		return b.start(ctx, c, way, func() (plan, error) {
 			mounts, err := drawn()
-			return plan{append(options("", mounts...), variables...), guardsAmong(mounts, l.scratch.dir)}, err
+			if err != nil {
+				return plan{}, err
+			}
+			made := mounts
+			if t != nil {
+				if made = ownMounts; !t.holds(mounts) {
+					return plan{}, errOutdated
+				}
+			}
+			return plan{append(options("", made...), variables...), guardsAmong(mounts, l.scratch.dir)}, nil
 		}, output)
 	}
 	// A template would keep layers mounted, and lies in the namespaces of commands without the host's network.
-	if way != (entrance{root: system}) {
-		return afresh()
+	if way.network || way.mounts != nil {
+		return start(nil)
 	}
-	return b.shelfFor(l.readOnly).serve(drawn, afresh, func(mounts []mount) (*template, error) {
-		return b.newTemplate(ctx, l.scratch.dir, mounts)
-	}, func(t *template) (int, error) {
-		return b.start(ctx, c, entrance{root: mount{bindDevices, l.scratch.dir, "/"}, mounts: t.namespace}, func() (plan, error) {
-			mounts, err := drawn()
-			if err == nil && !t.holds(mounts) {
-				err = errOutdated
-			}
-			return plan{append(options("", ownMounts...), variables...), guardsAmong(mounts, l.scratch.dir)}, err
-		}, output)
-	})
+	build := func(mounts []mount) (*template, error) { return b.newTemplate(ctx, l.scratch.dir, mounts) }
+	return b.shelfFor(l.readOnly).serve(drawn, build, start)
 }
 
 func (b *bubblewrap) shelfFor(readOnly bool) *shelf {

@@ -68,9 +68,13 @@ func mountLayer(target, lower, dir string) error {
 	return nil
 }
 
-// openFolder follows no link, which a command may have put in the way.
 func openFolder(path string) (int, error) {
-	return unix.Openat2(unix.AT_FDCWD, path, &unix.OpenHow{Flags: unix.O_RDONLY | unix.O_DIRECTORY, Resolve: unix.RESOLVE_NO_SYMLINKS})
+	return openUnlinked(unix.AT_FDCWD, path, unix.O_RDONLY|unix.O_DIRECTORY)
+}
+
+// openUnlinked follows no link, which a command may have put in the way.
+func openUnlinked(dir int, path string, flags uint64) (int, error) {
+	return unix.Openat2(dir, path, &unix.OpenHow{Flags: flags, Resolve: unix.RESOLVE_NO_SYMLINKS})
 }
 
 // enterLayers gives the start of a command line that leads into the layers' namespace, with the host's network.

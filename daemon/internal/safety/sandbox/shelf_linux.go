@@ -21,8 +21,8 @@ type shelf struct {
 	expiry *time.Timer
 }
 
-// serve runs a command in a template if one holds, and otherwise afresh. drawn does its work only once.
-func (s *shelf) serve(drawn func() ([]mount, error), afresh func() (int, error), build func([]mount) (*template, error), within func(*template) (int, error)) (code int, err error) {
+// serve starts a command in a template if one holds, and otherwise with nil, which mounts afresh. drawn does its work only once.
+func (s *shelf) serve(drawn func() ([]mount, error), build func([]mount) (*template, error), start func(*template) (int, error)) (code int, err error) {
 	t, recent := s.take()
 	if t == nil && recent {
 		// It is built before the command starts, which could otherwise mislead it.
@@ -31,14 +31,14 @@ func (s *shelf) serve(drawn func() ([]mount, error), afresh func() (int, error),
 		}
 	}
 	if t != nil {
-		if code, err = within(t); !errors.Is(err, errOutdated) && !errors.Is(err, errSetup) {
+		if code, err = start(t); !errors.Is(err, errOutdated) && !errors.Is(err, errSetup) {
 			s.put(t.mounts, t)
 			return code, err
 		}
 		t.close()
 	}
 	failed := err != nil && !errors.Is(err, errOutdated)
-	if code, err = afresh(); err == nil {
+	if code, err = start(nil); err == nil {
 		mounts, _ := drawn() // it has succeeded
 		if s.put(mounts, nil); failed {
 			s.refuse(mounts)

@@ -130,7 +130,7 @@ func (m mount) fitsFor(pid int) bool {
 		return false
 	}
 	defer unix.Close(root)
-	found, err := openPlace(root, "."+m.at)
+	found, err := openUnlinked(root, "."+m.at, unix.O_PATH|unix.O_CLOEXEC)
 	if err != nil {
 		return false
 	}
@@ -138,11 +138,6 @@ func (m mount) fitsFor(pid int) bool {
 	var stat unix.Stat_t
 	keepsWhatIsThere := m.option == bindReadable && m.source == ""
 	return unix.Fstat(found, &stat) == nil && (keepsWhatIsThere || (stat.Mode&unix.S_IFMT == unix.S_IFDIR) == (m.option == closedFolder))
-}
-
-// openPlace follows no link, which the command may have put in the way.
-func openPlace(dir int, path string) (int, error) {
-	return unix.Openat2(dir, path, &unix.OpenHow{Flags: unix.O_PATH | unix.O_CLOEXEC, Resolve: unix.RESOLVE_NO_SYMLINKS})
 }
 
 // mountAgain runs this program with the rights of whoever made the command's mounts.
@@ -188,7 +183,7 @@ func restoreMounts(lost []string) (err error) {
 		return err
 	}
 	for m := range slices.Chunk(lost, 3) {
-		at, err := openPlace(unix.AT_FDCWD, m[0])
+		at, err := openUnlinked(unix.AT_FDCWD, m[0], unix.O_PATH)
 		if err != nil {
 			continue // it is looked for again
 		}
