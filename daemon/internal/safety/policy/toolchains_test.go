@@ -27,7 +27,7 @@ func TestOneGrantCoversAProjectsTool(t *testing.T) {
 			"source .venv/bin/activate && pytest -q | tail -1", ". venv/bin/activate; python -m pytest -k x", "./.venv/bin/pytest", "pytest",
 			"python3 -m venv .venv && .venv/bin/pip install -q -e . pytest; .venv/bin/python -m pytest",
 		},
-		"ask": {"source other.sh", "source .venv/bin/activate && python x.py", "python3 -m venv src", "python3 -m venv .venv --clear src", ".venv/bin/other", "pip install pytest-x", "npm i pytest"},
+		"ask": {"source other.sh", "source .venv/bin/activate && python x.py", "python3 -m venv src", "python3 -m venv .venv --clear src", ".venv/bin/other", "pip install pytest-x", "pip3 install x", "npm i pytest"},
 	}
 	for _, c := range []struct {
 		first Call
