@@ -73,6 +73,8 @@ type ToolFinished struct {
 	FailedStages []FailedStage `json:"failed_stages,omitzero"`
 	// Seen are the files whose content the model knows from here on, having read or written them.
 	Seen []SeenFile `json:"seen,omitzero"`
+	// Authored are the secret files that the call wrote from the model's own words. They are open to the session while they stay so.
+	Authored []SeenFile `json:"authored,omitzero"`
 }
 
 // SeenFile is a file of the workspace, and the SHA-256 of its content.

@@ -120,6 +120,8 @@ type Result struct {
 	Agent *protocol.AgentExited
 	// Seen are the files whose content the model knows from now on.
 	Seen []protocol.SeenFile
+	// Authored is as in [protocol.ToolFinished].
+	Authored []protocol.SeenFile
 	// Blobs are for the ledger to keep.
 	Blobs [][]byte
 }

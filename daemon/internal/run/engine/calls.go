@@ -172,7 +172,7 @@ func recordOfResult(call *machine.Call, result tools.Result) (events machine.Eve
 	finished := call.Finished(result.Summary, protocol.ToolData{
 		Text: result.Text, Binds: result.Binds, ExitCode: result.ExitCode, Refusal: result.Refusal, Job: result.Job, Hosts: result.Hosts,
 	})
-	finished.FailedStages, finished.Seen = result.FailedStages, result.Seen
+	finished.FailedStages, finished.Seen, finished.Authored = result.FailedStages, result.Seen, result.Authored
 	for _, shown := range result.Pictures {
 		finished.Pictures = append(finished.Pictures, protocol.Picture{MediaType: shown.MediaType, Blob: ledger.BlobHash(shown.Data)})
 	}

@@ -1,6 +1,7 @@
 package machine
 
 import (
+	"maps"
 	"slices"
 
 	"plato/protocol"
@@ -36,5 +37,28 @@ func (s *Seen) apply(body protocol.Body) {
 				*s = append(*s, protocol.SeenFile{Path: change.Path, Hash: change.After.Hash})
 			}
 		}
+	}
+}
+
+// Authored has the hashes of the secret files that the model wrote itself, by their paths. It is replaced, and never changed.
+type Authored map[string]string
+
+// With gives those of both. The others are the newer.
+func (a Authored) With(others Authored) Authored {
+	if len(a) == 0 {
+		return others
+	}
+	both := maps.Clone(a)
+	maps.Copy(both, others)
+	return both
+}
+
+func (a *Authored) apply(body protocol.Body) {
+	if e, ok := body.(*protocol.ToolFinished); ok && len(e.Authored) > 0 {
+		written := Authored{}
+		for _, file := range e.Authored {
+			written[file.Path] = file.Hash
+		}
+		*a = a.With(written)
 	}
 }

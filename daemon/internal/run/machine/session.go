@@ -37,6 +37,7 @@ type Session struct {
 	// Commands are the templates that its questions were made from.
 	Commands map[string]bool
 	Seen     Seen
+	Authored Authored
 	Receipts Receipts
 
 	requested []string // the latest run's checks, if its request named them
@@ -74,6 +75,7 @@ func (s *Session) Apply(event protocol.Event) {
 	s.Conversation.Apply(event.Body)
 	s.applyToQueue(event.Body)
 	s.Seen.apply(event.Body)
+	s.Authored.apply(event.Body)
 	s.situation.apply(event.Body)
 	s.Receipts.apply(event.Body, s.Run)
 	switch e := event.Body.(type) {

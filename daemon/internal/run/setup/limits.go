@@ -34,7 +34,7 @@ func (s Setup) limits(session *machine.Session) config.Limits {
 func (s Setup) ForSubagent(parent *machine.Session, maxCostUSD float64) Setup {
 	s.Config.Limits = s.limits(parent)
 	s.Config.Limits.MaxCostUSD = maxCostUSD
-	s.Config.Verify.Commands, s.OutputSchema = nil, nil
+	s.Config.Verify.Commands, s.OutputSchema, s.Authored = nil, nil, s.Authored.With(parent.Authored)
 	return s
 }
 

@@ -27,7 +27,7 @@ func (r *Resolver) Mode(s Setup, role machine.Role, chosen protocol.Mode) protoc
 // Terms are what a session's calls are judged by just now.
 func (r *Resolver) Terms(s Setup, session *machine.Session) toolbox.Terms {
 	return toolbox.Terms{
-		Mode: r.Mode(s, session.Role, session.Mode), Grants: r.Grants.For(session.Owner()), Seen: session.Seen.Hash,
+		Mode: r.Mode(s, session.Role, session.Mode), Grants: r.Grants.For(session.Owner()), Seen: session.Seen.Hash, Authored: s.Authored.With(session.Authored),
 		MayRise:  session.Parent == "" && r.Mode(s, session.Role, protocol.ModeAutonomous) == protocol.ModeAutonomous,
 		Attended: session.Task == nil && (s.Attended || session.Worktree() != nil), // somebody comes back to land a draft
 	}

@@ -16,6 +16,7 @@ import (
 
 	"plato/daemon/internal/config"
 	"plato/daemon/internal/model"
+	"plato/daemon/internal/run/machine"
 	"plato/daemon/internal/safety/grants"
 	"plato/daemon/internal/teaching/instructions"
 	"plato/daemon/internal/tools"
@@ -41,6 +42,8 @@ type Setup struct {
 	OutputSchema jsontext.Value `json:"output_schema,omitzero"`
 	// Attended is as in [protocol.RunOptions].
 	Attended bool `json:"attended,omitzero"`
+	// Authored is what a subagent's parent had when it started.
+	Authored machine.Authored `json:"authored,omitzero"`
 	// Caller may hold keys, and so is never stored.
 	Caller Caller `json:"-"`
 }

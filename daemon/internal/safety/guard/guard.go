@@ -15,9 +15,8 @@ var (
 		".env", ".envrc", ".netrc", "_netrc", ".pgpass", ".git-credentials", ".pypirc", ".htpasswd",
 		"credentials.json", "secrets.json", "secrets.yaml", "secrets.yml", "secrets.toml", "terraform.tfstate",
 	}
-	secretExtensions = []string{".env", ".pem", ".key", ".p12", ".pfx", ".ppk", ".jks", ".keystore", ".kdbx"}
-	secretPrefixes   = []string{".env.", ".env-", "id_rsa", "id_dsa", "id_ecdsa", "id_ed25519"}
-	// What these end is a sample, or the public half.
+	secretExtensions  = []string{".env", ".pem", ".key", ".p12", ".pfx", ".ppk", ".jks", ".keystore", ".kdbx"}
+	secretPrefixes    = []string{".env.", ".env-", "id_rsa", "id_dsa", "id_ecdsa", "id_ed25519"}
 	openExtensions    = []string{".example", ".sample", ".template", ".dist", ".pub"}
 	dependencyFolders = []string{"node_modules", "site-packages", "__pycache__", ".gradle", ".tox"}
 	secretFolders     = []string{".ssh", ".gnupg", ".aws", ".azure", ".kube"}
@@ -31,12 +30,14 @@ func Secret(file string) bool {
 			return true
 		}
 	}
-	extension := path.Ext(name)
-	if slices.Contains(openExtensions, extension) {
-		return false
-	}
-	return slices.Contains(secretNames, name) || slices.Contains(secretExtensions, extension) ||
+	named := slices.Contains(secretNames, name) || slices.Contains(secretExtensions, path.Ext(name)) ||
 		slices.ContainsFunc(secretPrefixes, func(prefix string) bool { return strings.HasPrefix(name, prefix) })
+	return named && !Sample(name)
+}
+
+// Sample reports whether a file's name says that it is a sample of a secret one, or its public half.
+func Sample(file string) bool {
+	return slices.Contains(openExtensions, strings.ToLower(path.Ext(file)))
 }
 
 // SecretFolder reports whether all that is in a folder of this name is secret.

@@ -51,7 +51,7 @@ func (p Policy) restricted(tool Tool) (globs guard.Globs, all bool) {
 // PathKey is the same for two policies only if they hide and freeze the same paths.
 func (p Policy) PathKey() string {
 	var key strings.Builder
-	fmt.Fprintf(&key, "%q %q", p.Private, p.opened())
+	fmt.Fprintf(&key, "%q %q %q", p.Private, p.opened(), p.Authored)
 	for _, rule := range p.Rules {
 		if rule.covers(anyReader) || rule.covers(anyWriter) {
 			fmt.Fprintf(&key, " %s %q %q", rule.Verb(), rule.Tool, rule.Pattern)

@@ -26,6 +26,8 @@ type Policy struct {
 	Private, Protected guard.Paths
 	// Opened are secret files that are not kept from the call at hand, since it runs only if a person has opened them.
 	Opened []string
+	// Authored are files that are no secret despite their names, since the model wrote all that is in them. They are in order.
+	Authored []string
 	// Owned says why a file may not be written, if it belongs to a skill that is not the user's. It may be nil.
 	Owned func(file string) (denial string)
 	// Start is the absolute path of the folder in which commands start.
@@ -284,4 +286,6 @@ func (p Policy) confine(decision *Decision, call Call, script script) {
 
 func (p Policy) protects(file string) bool { return guard.Protected(file) || p.Protected.Cover(file) }
 
-func (p Policy) secret(file string) bool { return guard.Secret(file) || p.Private.Cover(file) }
+func (p Policy) secret(file string) bool {
+	return guard.Secret(file) && !slices.Contains(p.Authored, file) || p.Private.Cover(file)
+}

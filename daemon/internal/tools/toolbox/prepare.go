@@ -3,6 +3,8 @@ package toolbox
 import (
 	"context"
 	"errors"
+	"maps"
+	"slices"
 
 	"plato/daemon/internal/safety/guard"
 	"plato/daemon/internal/safety/policy"
@@ -19,6 +21,8 @@ type Terms struct {
 	Grants []protocol.Grant
 	// Seen is as in [tools.Context].
 	Seen func(workspacePath string) (hash string)
+	// Authored has the hashes of the secret files that the model wrote itself, by their paths.
+	Authored map[string]string
 	// Check is set if the call is one of the run's checks.
 	Check bool
 	// MayRise is set if a person could make the session autonomous.
@@ -49,6 +53,10 @@ type Prepared struct {
 	check  bool
 	class  policy.Class
 	plan   *tools.Plan // empty for a call that was denied without one
+	// These say what the model had before the call.
+	input    []byte
+	authored authored
+	hides    func(file string) bool
 }
 
 // Prepare works out what a call would do, and what policy says of that. An error is a faulty call.
@@ -63,10 +71,13 @@ func (b *Box) Prepare(ctx context.Context, call protocol.ToolCall, terms Terms) 
 		return p, nil
 	}
 	site, inForce := b.brief.Site, b.policy(terms)
+	p.input, p.authored = call.Input, b.stillAuthored(terms.Authored)
+	inForce.Authored = slices.Sorted(maps.Keys(p.authored))
+	p.hides = inForce.HidesFromBulk()
 	plan, err := tool.Plan(tools.Context{
 		Root: site.Files.Dir(), SeenAt: site.Folder.SeenAt, Workdir: b.workdir(), Env: b.brief.Env, Secrets: b.brief.Secrets, Sandbox: site.Sandbox,
 		Owner: b.brief.SessionID, RunID: b.brief.RunID, CallID: call.ID, Mode: terms.Mode, Check: terms.Check,
-		Hidden: inForce.HidesFromBulk(), Sealed: site.Sandbox.Private(b.brief.Env).State,
+		Hidden: p.hides, Sealed: site.Sandbox.Private(b.brief.Env).State,
 		Sight: func() (*sandbox.Sight, error) { return b.sight(ctx, inForce) }, Seen: terms.Seen, Blob: b.shared.Ledger.Blob,
 	}, call.Input)
 	if patch, meant := b.patchIn(err); meant && !terms.Check {

@@ -59,6 +59,7 @@ func (p *Prepared) Run(ctx context.Context, live func(stream, text string)) (out
 			return Outcome{Err: fmt.Errorf("%w: %w", tools.ErrNotRun, err)}
 		}
 	}
+	defer p.noteAuthored(&out)
 	if p.check {
 		before := p.box.brief.Site.Digest(ctx)
 		defer func() { out.FilesBefore, out.FilesAfter = before, p.box.brief.Site.Digest(ctx) }()
