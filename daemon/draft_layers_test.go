@@ -13,6 +13,7 @@ func withLayers(t *testing.T) (*fixture, protocol.RunResult) {
 	f := byQuestion(t)
 	f.write(".gitignore", "deps/\n")
 	f.write("web/page.html", "page\n")
+	f.write("web/.reset", "rm -r deps && mkdir deps && touch deps/new\n")
 	for _, dir := range []string{"deps", "web/deps"} {
 		for _, file := range []string{"lib/index.js", "lib/gone.js", "lib/same.js", "redone/old.js", "large"} {
 			f.write(dir+"/"+file, "original\n")
@@ -35,7 +36,8 @@ func TestALayerIsRemovedOrRenamedAtTheFirstTry(t *testing.T) {
 		"cat deps/lib/index.js && rm -r deps && ls":               "changed\nhello.txt\nweb\n[exit code 0]",
 		"git clean -qxfd && ls . web":                             "hello.txt\nweb\n\nweb:\npage.html\n[exit code 0]",
 		"rm -r web && ls":                                         "deps\nhello.txt\n[exit code 0]",
-		"echo 'rm -r deps' > script; sh script":                   `"rm -rf FOLDER && "`,
+		"sh web/.reset && ls deps":                                "new\n[exit code 0]",
+		"printf 'rm -r de%s' ps | sh":                             `"rm -rf FOLDER && "`,
 	} {
 		t.Run(command, func(t *testing.T) {
 			t.Parallel()

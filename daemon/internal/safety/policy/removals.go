@@ -2,45 +2,35 @@ package policy
 
 import (
 	"path"
+	"regexp"
 	"slices"
 	"strings"
 
 	"mvdan.cc/sh/v3/syntax"
+
+	"plato/daemon/internal/host/lazy"
 )
 
-// buildFolders are what a build tool's "clean" removes.
-var buildFolders = []string{"target", "build", "dist", "out"}
+var (
+	// buildFolders are what a build tool's "clean" removes, and outputFolders what JavaScript's tools remove before they write.
+	buildFolders  = []string{"target", "build", "dist", "out"}
+	outputFolders = []string{"build", "dist", "out", "lib", "coverage", ".nuxt", ".output"}
+	// removingCall is how programs in other languages than the shell's remove or rename a folder.
+	removingCall = lazy.Regexp(`\b(rmtree|remove_tree|rm_rf?|rimraf|(rm|rmdir|remove|rename|delete)Sync|(fs|promises)\.(rm|remove|rename))\b|\brm\(`)
+)
 
-// Removals is what a command line's words say of the folders that it removes or renames. It decides no approval.
+// Removals is what a command line's words, and those of the project's scripts that it runs, say of the folders that it removes or renames.
+// It decides no approval.
 type Removals struct {
-	root string
+	line, root, start string
+	read              func(file string) string
 	// first are absolute paths that it removes before it does anything else.
 	first []string
-	// patterns may match folders that it removes or renames, from wherever it has gone by then.
-	patterns []string
-	// vague is the whole line, if only the shell knows some of those.
-	vague string
 }
 
-// RemovalsOf takes the absolute paths of the workspace, and of the folder in which the line starts.
-func RemovalsOf(line, root, start string) Removals {
-	r := Removals{root: root, first: removedFirst(line, start)}
-	var found []string
-	for _, words := range parse(line).commands {
-		for _, i := range programs(words) {
-			r.patterns = append(r.patterns, removedBy(programName(words[i]), words[i+1:])...)
-			if words[i] == "-name" && i+1 < len(words) {
-				found = append(found, words[i+1])
-			}
-		}
-	}
-	if slices.Contains(r.patterns, "{}") { // what find hands over
-		r.patterns = append(r.patterns, found...)
-	}
-	if slices.Contains(r.patterns, unknownWord) {
-		r.vague = line
-	}
-	return r
+// RemovalsOf takes the absolute path of the workspace, the folder of it in which the line starts, and what gives a file's text or "".
+func RemovalsOf(line, root, start string, read func(workspacePath string) string) Removals {
+	return Removals{line: line, root: root, start: start, read: read, first: removedFirst(line, path.Join(root, start))}
 }
 
 // Surely reports whether the line starts by removing a folder of the workspace, so that nothing needs what is in it.
@@ -52,22 +42,53 @@ func (r Removals) Surely(folder string) bool {
 
 // May reports whether the line may remove or rename a folder of the workspace, or one above it.
 func (r Removals) May(folder string) bool {
-	if name := path.Base(folder); strings.Count(r.vague, name) > strings.Count(r.vague, name+"/") {
-		return true
+	if r.line == "" {
+		return false
+	}
+	// A script that removes a folder mostly lies above it, wherever the line has gone to run it.
+	above := []string{r.start}
+	for dir := folder; dir != "."; {
+		if dir = path.Dir(dir); dir != r.start {
+			above = append(above, dir)
+		}
+	}
+	named := regexp.MustCompile(regexp.QuoteMeta(strings.ToValidUTF8(path.Base(folder), "")) + `/?([^/\w.-]|$)`)
+	return slices.ContainsFunc(reach(r.line, above, r.read), func(script reached) bool {
+		patterns := removalPatterns(script.commands)
+		vague := slices.Contains(patterns, unknownWord) || removingCall().MatchString(script.text)
+		return vague && named.MatchString(script.file) || slices.ContainsFunc(patterns, func(pattern string) bool { return r.matches(pattern, folder) })
+	})
+}
+
+// matches allows for a pattern that starts in any folder.
+func (r Removals) matches(pattern, folder string) bool {
+	pattern = strings.TrimPrefix(path.Clean(pattern), r.root+"/")
+	for strings.HasPrefix(pattern, "../") {
+		pattern = pattern[len("../"):]
 	}
 	names := strings.Split(folder, "/")
-	return slices.ContainsFunc(r.patterns, func(pattern string) bool {
-		pattern = strings.TrimPrefix(path.Clean(pattern), r.root+"/")
-		for strings.HasPrefix(pattern, "../") {
-			pattern = pattern[len("../"):]
+	for from, count := 0, strings.Count(pattern, "/")+1; from+count <= len(names); from++ {
+		if matches, _ := path.Match(pattern, path.Join(names[from:from+count]...)); matches {
+			return true
 		}
-		for from, count := 0, strings.Count(pattern, "/")+1; from+count <= len(names); from++ {
-			if matches, _ := path.Match(pattern, path.Join(names[from:from+count]...)); matches {
-				return true
+	}
+	return false
+}
+
+func removalPatterns(commands [][]string) (patterns []string) {
+	var found []string
+	for _, words := range commands {
+		for _, i := range programs(words) {
+			patterns = append(patterns, removedBy(programName(words[i]), words[i+1:])...)
+			if words[i] == "-name" && i+1 < len(words) {
+				found = append(found, words[i+1])
 			}
 		}
-		return false
-	})
+	}
+	if slices.Contains(patterns, "{}") { // what find hands over
+		patterns = append(patterns, found...)
+	}
+	return patterns
 }
 
 // removedBy gives patterns for the folders that one program removes or renames.
@@ -79,7 +100,7 @@ func removedBy(program string, args []string) []string {
 			return []string{"{}"}
 		}
 		return operands
-	case program == "rmdir" || program == "rimraf":
+	case slices.Contains([]string{"rmdir", "rimraf", "del-cli", "del", "premove"}, program):
 		return operands
 	case program == "mv":
 		return operands[:max(len(operands)-1, 0)]
@@ -87,10 +108,12 @@ func removedBy(program string, args []string) []string {
 		if strings.ContainsAny(letters, "xX") && !strings.Contains(letters, "n") {
 			return []string{"*"}
 		}
-	case program == "git" && slices.Contains(operands, "mv"), program == "npx" && slices.Contains(operands, "rimraf"):
-		i := slices.IndexFunc(args, func(word string) bool { return word == "mv" || word == "rimraf" })
-		return removedBy(args[i], args[i+1:])
-	case slices.Contains(operands, "clean") && !slices.Contains(operands, "cache"):
+	case program == "git" && slices.Contains(operands, "mv"):
+		return removedBy("mv", args[slices.Index(args, "mv")+1:])
+	case slices.Contains(operands, "cache"):
+	case len(operands) > 0 && (program == "shx" || slices.Contains(scriptRunners, program)):
+		return slices.Concat(outputFolders, removedBy(operands[0], args[slices.Index(args, operands[0])+1:]))
+	case slices.Contains(operands, "clean"):
 		return buildFolders
 	}
 	return nil
@@ -112,7 +135,7 @@ func splitOptions(args []string) (letters string, operands []string) {
 	return letters, operands
 }
 
-// removedFirst follows a line for as long as it only goes down into folders and runs rm -rf.
+// removedFirst follows a line for as long as it only goes down into folders and removes some.
 func removedFirst(line, dir string) (gone []string) {
 	file, err := syntax.NewParser().Parse(strings.NewReader(line), "")
 	if err != nil {
@@ -138,6 +161,8 @@ func removedFirst(line, dir string) (gone []string) {
 		case words[0] == "cd" && len(words) == 2 && len(operands) == 1:
 			dir = locate(operands[0])
 			entered = dir + "/"
+		case slices.Equal(words, []string{"cargo", "clean"}), hasPrefix(words, []string{"mvn", "clean"}) && len(operands) == len(words)-1:
+			return append(gone, locate("target")) // which is often too large for a copy
 		case words[0] != "rm" || strings.Trim(letters, "rRfv") != "":
 			return gone
 		case strings.ContainsAny(letters, "rR"):

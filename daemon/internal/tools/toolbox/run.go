@@ -3,7 +3,6 @@ package toolbox
 import (
 	"context"
 	"fmt"
-	"path"
 
 	"plato/daemon/internal/safety/guard"
 	"plato/daemon/internal/safety/policy"
@@ -86,7 +85,10 @@ func (p *Prepared) Run(ctx context.Context, live func(stream, text string)) (out
 func (p *Prepared) need() site.Need {
 	at, profile, workdir := p.box.brief.Site, p.plan.Profile, p.box.workdir()
 	removals := func(root string) policy.Removals {
-		return policy.RemovalsOf(p.plan.Command, root, path.Join(root, workdir))
+		return policy.RemovalsOf(p.plan.Command, root, workdir, func(file string) string {
+			text, _ := p.box.smallText(file)
+			return text
+		})
 	}
 	switch {
 	case p.plan.ToJob || profile != nil && profile.ReadOnly:
