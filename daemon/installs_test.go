@@ -39,6 +39,10 @@ func TestAnAutonomousInstallAsksOnlyWhereAPersonAnswers(t *testing.T) {
 	run = call(f, protocol.RunStart, protocol.RunStartParams{Question: "go", Draft: true})
 	equal(t, "in a draft", grant(f, run).Grant, "network registries")
 	equal(t, "the draft's install", hostsOf(f.finish(run.RunID, protocol.StatusFinished)), fmt.Sprintf("&{[%s] []}", site))
+
+	allowed := protocol.RunStartParams{Question: "go", Draft: true, RunOptions: protocol.RunOptions{AllowHosts: []string{"Registries"}}}
+	equal(t, "one that was allowed at its start", hostsOf(f.finish(call(f, protocol.RunStart, allowed).RunID, protocol.StatusFinished)), fmt.Sprintf("&{[%s] []}", site))
+	equal(t, "the run after that", hostsOf(f.finish(f.askAutonomously().RunID, protocol.StatusFinished)), "<nil>")
 }
 
 func TestACommandAfterAnEditIsOfferedItsPrefix(t *testing.T) {

@@ -31,6 +31,8 @@ type RunOptions struct {
 	Folder string `json:"folder,omitzero"`
 	// ExternalSandbox is [sandbox] external = true for this run. A client sets it only at its user's word.
 	ExternalSandbox bool `json:"external_sandbox,omitzero"`
+	// AllowHosts are added to [sandbox] allow_hosts for this run. A client sets them only at its user's word.
+	AllowHosts []string `json:"allow_hosts,omitzero"`
 	// Attended says that a person is there to answer. An install then asks for the registries where it would otherwise go without.
 	Attended bool `json:"attended,omitzero"`
 	// Verify holds the commands that must pass before this run may finish, in place of the config's. An empty list is none.

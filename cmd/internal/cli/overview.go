@@ -17,7 +17,7 @@ const (
 // otherFlags holds the rest of a run's flags, each row under its title.
 var otherFlags = [][2]string{
 	{"Sessions", "--session --queue --tui"},
-	{"Safety", "--mode --external-sandbox"},
+	{"Safety", "--mode --allow-hosts --external-sandbox"},
 	{"The model", "--provider --effort --config"},
 	{"Input", "--image --command"},
 	{"Output", "--json --output-schema --quiet --verbose"},

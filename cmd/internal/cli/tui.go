@@ -12,7 +12,7 @@ import (
 )
 
 // tuiFlags are the flags of a run that plato-tui takes too.
-var tuiFlags = []string{"workspace", "session", "continue", "config", "mode", "yolo", "external-sandbox", "draft", "verify", "provider", "model", "via"}
+var tuiFlags = []string{"workspace", "session", "continue", "config", "mode", "yolo", "allow-hosts", "external-sandbox", "draft", "verify", "provider", "model", "via"}
 
 // tuiArgs returns the flags to hand on, and names one that plato-tui does not take.
 func tuiArgs(flags *pflag.FlagSet) (args []string, foreign string) {

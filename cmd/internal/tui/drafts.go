@@ -180,7 +180,7 @@ func (m *model) updateDraft(string) tea.Cmd {
 func (m *model) update(sessionID string) tea.Cmd {
 	m.log.ToEnd()
 	params := protocol.DraftUpdateParams{SessionID: sessionID, RunOptions: protocol.RunOptions{
-		ConfigPath: m.configPath, Env: m.link.Env(), Key: rand.Text(), ExternalSandbox: m.external, Verify: m.verify,
+		ConfigPath: m.configPath, Env: m.link.Env(), Key: rand.Text(), ExternalSandbox: m.external, AllowHosts: m.hosts, Verify: m.verify,
 	}}
 	return callOnce(m, protocol.DraftUpdate, params, func(result protocol.DraftUpdateResult) tea.Cmd {
 		if m.flash = draftview.Updated(result); result.Run != nil && !m.seen[result.Run.RunID] {

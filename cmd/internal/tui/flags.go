@@ -17,7 +17,7 @@ import (
 type options struct {
 	workspace, via, session, config string
 	latest, help, version, external bool
-	verify                          []string
+	verify, hosts                   []string
 	settings                        settings
 }
 
@@ -29,6 +29,7 @@ func parseFlags(args []string) (o options, usage string, err error) {
 	flags.StringVarP(&o.session, "session", "s", "", "open the session `ID`")
 	mode := flags.String("mode", "", "work in `MODE` from now on: "+modes.names())
 	yolo := flags.Bool("yolo", false, "the same as --mode autonomous")
+	flags.StringSliceVar(&o.hosts, "allow-hosts", nil, "let commands reach `HOSTS` unasked, such as registries,github.com")
 	flags.BoolVar(&o.external, "external-sandbox", false, "this machine is the sandbox: run commands unconfined")
 	flags.StringVar(&o.settings.provider, "provider", "", "ask the provider `NAME`; plato models --all lists them")
 	flags.BoolVar(&o.settings.draft, "draft", false, "work unasked in a copy of the workspace, for /land")

@@ -26,6 +26,7 @@ type model struct {
 	ctx        context.Context
 	link       *link.Link
 	configPath string
+	hosts      []string // --allow-hosts
 	external   bool     // --external-sandbox
 	verify     []string // the checks of each run
 	first      tea.Cmd

@@ -57,7 +57,7 @@ func (m *model) flush() tea.Cmd {
 	msg, chosen, id := m.outbox[0], m.chosen, m.id
 	options := protocol.RunOptions{
 		ConfigPath: m.configPath, Env: m.link.Env(), Key: msg.key, Mode: chosen.mode, Provider: chosen.provider, Model: chosen.model, Effort: chosen.effort,
-		ExternalSandbox: m.external, Attended: true, Verify: m.verify,
+		ExternalSandbox: m.external, AllowHosts: m.hosts, Attended: true, Verify: m.verify,
 	}
 	deliver := func() (protocol.RunResult, error) { return m.deliver(msg, id, options) }
 	return await(m, deliver, func(result protocol.RunResult, err error) tea.Cmd {

@@ -78,7 +78,7 @@ func run(o options) error {
 		return err
 	}
 	m := newModel(ctx, l, o.config)
-	m.external, m.verify = o.external, o.verify
+	m.external, m.hosts, m.verify = o.external, o.hosts, o.verify
 	program := tea.NewProgram(m, tea.WithContext(ctx))
 	m.post = program.Send
 	m.first = tea.Batch(m.open(found.SessionID, o.settings), m.listTemplates(), m.tellOfElsewhere())

@@ -28,6 +28,11 @@ func ConfigFlag(flags *pflag.FlagSet) func() string {
 	return func() string { return ConfigPath(flags) }
 }
 
+// HostsFlag declares --allow-hosts.
+func HostsFlag(flags *pflag.FlagSet, hosts *[]string) {
+	flags.StringSliceVar(hosts, "allow-hosts", nil, "let commands reach `HOSTS` unasked, such as registries,github.com")
+}
+
 // ExternalFlag declares --external-sandbox.
 func ExternalFlag(flags *pflag.FlagSet, value *bool) {
 	flags.BoolVar(value, "external-sandbox", false, "this machine is the sandbox: run commands unconfined")

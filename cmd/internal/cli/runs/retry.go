@@ -25,6 +25,8 @@ func retryCommand(flags *pflag.FlagSet) command.Action {
 	provider := flags.String("provider", "", command.ProviderUsage)
 	model := flags.StringP("model", "m", "", "use `MODEL` for this session from now on")
 	config := command.ConfigFlag(flags)
+	var hosts []string
+	command.HostsFlag(flags, &hosts)
 	var external bool
 	command.ExternalFlag(flags, &external)
 	detach := flags.BoolP("detach", "d", false, command.DetachUsage)
@@ -40,14 +42,14 @@ func retryCommand(flags *pflag.FlagSet) command.Action {
 		f.isTask, f.config = run.Task, config()
 		options := protocol.RunOptions{
 			ConfigPath: f.config, Folder: a.Link.Folder(ctx, "."), Provider: *provider, Model: *model, Env: a.Link.Env(), Key: rand.Text(), ExternalSandbox: external,
-			Attended: !*detach && canAsk(),
+			AllowHosts: hosts, Attended: !*detach && canAsk(),
 		}
 		return own(ctx, a, &f, *detach, func() (protocol.RunResult, error) {
 			started, err := link.Call(ctx, a.Link, protocol.RunRetry, protocol.RunRetryParams{RunID: run.RunID, RunOptions: options})
 			if err == nil && !*detach {
 				f.introduce(a, "Retrying", run)
 			}
-			return started, err
+			return started, command.AsMisuse(err, flags)
 		})
 	}
 }

@@ -24,7 +24,7 @@ type runFlags struct {
 	yolo, queue, steer bool
 	config             func() string
 	images, files      []string
-	verify             []string
+	verify, hosts      []string
 	schema             string
 	detach, external   bool
 	flags              *pflag.FlagSet
@@ -42,7 +42,8 @@ they are denied. With --yolo, workspace writes and sandboxed commands go ahead,
 and plato undo takes them back. Ctrl-C cancels the run.
 
 With --draft it works in its own copy of the workspace, and asks only beyond the
-sandbox. Your files stay as they are until plato land.
+sandbox. Your files stay as they are until plato land. If it may have to install
+packages while you are away, add --allow-hosts registries.
 
 While a session is busy, --queue has the question wait for the run's end, and
 --steer has it join the run. Both continue the latest session, or --session.
@@ -59,6 +60,7 @@ func runCommand(flags *pflag.FlagSet) command.Action {
 	flags.BoolVar(&f.steer, "steer", false, "if the session is busy, join its run at the next step")
 	flags.StringVar(&f.mode, "mode", "", "work in `MODE` from now on: "+command.ModeNames)
 	flags.BoolVar(&f.yolo, "yolo", false, "the same as --mode autonomous")
+	command.HostsFlag(flags, &f.hosts)
 	command.ExternalFlag(flags, &f.external)
 	command.DraftFlag(flags, &f.draft)
 	command.VerifyFlag(flags, &f.verify)
@@ -105,7 +107,7 @@ func (f *runFlags) run(ctx context.Context, a *command.App, words []string) erro
 	}
 	options := protocol.RunOptions{
 		ConfigPath: f.config(), Mode: mode, Provider: f.provider, Model: f.model, Effort: effort, Attachments: attachments, Env: a.Link.Env(), Key: rand.Text(),
-		ExternalSandbox: f.external, Attended: !f.detach && canAsk(), Verify: f.verify, OutputSchema: schema,
+		ExternalSandbox: f.external, AllowHosts: f.hosts, Attended: !f.detach && canAsk(), Verify: f.verify, OutputSchema: schema,
 	}
 	if err := a.RefreshDaemon(ctx); err != nil {
 		return err
@@ -124,7 +126,7 @@ func (f *runFlags) run(ctx context.Context, a *command.App, words []string) erro
 		if err == nil && continues && !f.Silent() {
 			remind(a, session, mode)
 		}
-		if f.draft || schema != nil {
+		if f.draft || schema != nil || f.hosts != nil {
 			err = command.AsMisuse(err, f.flags)
 		}
 		return started, err

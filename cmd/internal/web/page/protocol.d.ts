@@ -8,6 +8,7 @@ export interface Methods {
     workspace_root: string;
   }, HelloResult];
   "run/start": [{
+    allow_hosts?: Array<string> | null;
     attachments?: Array<{
       data?: string | null;
       name?: string | null;
@@ -38,6 +39,7 @@ export interface Methods {
     wait?: boolean | null;
   }, RunResult];
   "message/append": [{
+    allow_hosts?: Array<string> | null;
     attachments?: Array<{
       data?: string | null;
       name?: string | null;
@@ -118,6 +120,7 @@ export interface Methods {
     id: string;
   }, Empty];
   "run/retry": [{
+    allow_hosts?: Array<string> | null;
     attachments?: Array<{
       data?: string | null;
       name?: string | null;
@@ -340,6 +343,7 @@ export interface Methods {
     env?: { [name: string]: string } | null;
   }, CommandsResult];
   "command/run": [{
+    allow_hosts?: Array<string> | null;
     arguments?: string | null;
     attachments?: Array<{
       data?: string | null;
@@ -386,6 +390,7 @@ export interface Methods {
   }, RegisterResult];
   "task/start": [{
     agent?: string | null;
+    allow_hosts?: Array<string> | null;
     allowed_actions?: Array<string> | null;
     attachments?: Array<{
       data?: string | null;
@@ -450,6 +455,7 @@ export interface Methods {
     texts?: boolean | null;
   }, Landing];
   "draft/update": [{
+    allow_hosts?: Array<string> | null;
     attachments?: Array<{
       data?: string | null;
       name?: string | null;

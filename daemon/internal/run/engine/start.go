@@ -226,7 +226,8 @@ func requestFor(options protocol.RunOptions, session *machine.Session) setup.Req
 	return setup.Request{
 		ConfigPath: options.ConfigPath, Folder: options.Folder, Caller: setup.Caller{Env: options.Env, Servers: options.MCPServers},
 		Provider: provider, Model: model, Effort: cmp.Or(options.Effort, session.Effort), NoModel: session.NextAgent() != machine.OwnAgent,
-		ExternalSandbox: options.ExternalSandbox, Attended: options.Attended, Verify: session.Checks(options.Verify), OutputSchema: options.OutputSchema,
+		ExternalSandbox: options.ExternalSandbox, AllowHosts: options.AllowHosts, Attended: options.Attended,
+		Verify: session.Checks(options.Verify), OutputSchema: options.OutputSchema,
 	}
 }
 

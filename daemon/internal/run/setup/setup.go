@@ -17,6 +17,7 @@ import (
 	"plato/daemon/internal/config"
 	"plato/daemon/internal/model"
 	"plato/daemon/internal/run/machine"
+	"plato/daemon/internal/safety/egress"
 	"plato/daemon/internal/safety/grants"
 	"plato/daemon/internal/teaching/instructions"
 	"plato/daemon/internal/tools"
@@ -75,8 +76,9 @@ type Request struct {
 	// Provider, Model and Effort are the session's own, if it has them.
 	Provider, Model string
 	Effort          protocol.Effort
-	// ExternalSandbox, Attended, Verify and OutputSchema are as in [protocol.RunOptions].
+	// ExternalSandbox, AllowHosts, Attended, Verify and OutputSchema are as in [protocol.RunOptions].
 	ExternalSandbox bool
+	AllowHosts      []string
 	Attended        bool
 	Verify          []string
 	OutputSchema    jsontext.Value
@@ -123,6 +125,13 @@ func (r *Resolver) Resolve(ctx context.Context, request Request) (s Setup, warni
 	s = Setup{Config: loaded.Config, Folder: request.Folder, OutputSchema: schema, Attended: request.Attended, Caller: request.Caller}
 	if request.ExternalSandbox {
 		s.Config.Sandbox.External = new(true)
+	}
+	for _, entry := range request.AllowHosts {
+		host, err := egress.Parse(entry)
+		if err != nil {
+			return s, nil, protocol.Errorf(protocol.CodeMalformedRequest, `%.80q in member "allow_hosts" %v`, entry, err)
+		}
+		s.Config.Sandbox.AllowHosts = append(slices.Clip(s.Config.Sandbox.AllowHosts), host.String())
 	}
 	if request.Verify != nil {
 		s.Config.Verify.Commands, s.ChecksRequested = request.Verify, true
