@@ -44,7 +44,7 @@ func (r *Resolver) worktreeFacts(s Setup, role machine.Role, at *site.Site) []pr
 		layers = append(layers, fmt.Sprintf("%q", layer.Path))
 	}
 	if layers != nil {
-		sentences = append(sentences, "These are mount points, which you can change, and remove or rename with rm or mv, though not from a script: "+tools.Clip(strings.Join(layers, ", "), 400))
+		sentences = append(sentences, "These are mount points, which you can change, and remove or rename with rm, mv or the project's scripts: "+tools.Clip(strings.Join(layers, ", "), 400))
 	}
 	return []protocol.Fact{{Name: "Your folder", Value: strings.Join(append(sentences, at.Folder.Missing()...), ". ")}}
 }

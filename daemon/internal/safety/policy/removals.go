@@ -23,14 +23,14 @@ var (
 // It decides no approval.
 type Removals struct {
 	line, root, start string
-	read              func(file string) string
+	project           project
 	// first are absolute paths that it removes before it does anything else.
 	first []string
 }
 
 // RemovalsOf takes the absolute path of the workspace, the folder of it in which the line starts, and what gives a file's text or "".
 func RemovalsOf(line, root, start string, read func(workspacePath string) string) Removals {
-	return Removals{line: line, root: root, start: start, read: read, first: removedFirst(line, path.Join(root, start))}
+	return Removals{line: line, root: root, start: start, project: project{read, map[string]projectFile{}}, first: removedFirst(line, path.Join(root, start))}
 }
 
 // Surely reports whether the line starts by removing a folder of the workspace, so that nothing needs what is in it.
@@ -38,6 +38,13 @@ func (r Removals) Surely(folder string) bool {
 	return slices.ContainsFunc(r.first, func(gone string) bool {
 		return strings.HasPrefix(gone, r.root+"/") && strings.HasPrefix(r.root+"/"+folder+"/", gone+"/")
 	})
+}
+
+// Cleans reports whether the line starts by having Cargo or Maven remove all of a folder. That may fail.
+func (r Removals) Cleans(folder string) bool {
+	commands := parse(r.line).commands
+	return len(commands) > 0 && folder == path.Join(r.start, "target") &&
+		(slices.Equal(commands[0], []string{"cargo", "clean"}) || hasPrefix(commands[0], []string{"mvn", "clean"}) && !slices.ContainsFunc(commands[0], isOption))
 }
 
 // May reports whether the line may remove or rename a folder of the workspace, or one above it.
@@ -52,8 +59,13 @@ func (r Removals) May(folder string) bool {
 			above = append(above, dir)
 		}
 	}
+	if slices.Contains(outputFolders, path.Base(folder)) && slices.ContainsFunc(parse(r.line).commands, func(words []string) bool {
+		return slices.Contains(scriptRunners, programName(unwrapped(words)[0])) && !slices.Contains(words, "cache")
+	}) {
+		return true
+	}
 	named := regexp.MustCompile(regexp.QuoteMeta(strings.ToValidUTF8(path.Base(folder), "")) + `/?([^/\w.-]|$)`)
-	return slices.ContainsFunc(reach(r.line, above, r.read), func(script reached) bool {
+	return slices.ContainsFunc(r.project.reach(r.line, above), func(script reached) bool {
 		patterns := removalPatterns(script.commands)
 		vague := slices.Contains(patterns, unknownWord) || removingCall().MatchString(script.text)
 		return vague && named.MatchString(script.file) || slices.ContainsFunc(patterns, func(pattern string) bool { return r.matches(pattern, folder) })
@@ -112,7 +124,7 @@ func removedBy(program string, args []string) []string {
 		return removedBy("mv", args[slices.Index(args, "mv")+1:])
 	case slices.Contains(operands, "cache"):
 	case len(operands) > 0 && (program == "shx" || slices.Contains(scriptRunners, program)):
-		return slices.Concat(outputFolders, removedBy(operands[0], args[slices.Index(args, operands[0])+1:]))
+		return removedBy(operands[0], args[slices.Index(args, operands[0])+1:])
 	case slices.Contains(operands, "clean"):
 		return buildFolders
 	}
@@ -135,7 +147,7 @@ func splitOptions(args []string) (letters string, operands []string) {
 	return letters, operands
 }
 
-// removedFirst follows a line for as long as it only goes down into folders and removes some.
+// removedFirst follows a line for as long as it only goes down into folders and runs rm -rf.
 func removedFirst(line, dir string) (gone []string) {
 	file, err := syntax.NewParser().Parse(strings.NewReader(line), "")
 	if err != nil {
@@ -161,8 +173,6 @@ func removedFirst(line, dir string) (gone []string) {
 		case words[0] == "cd" && len(words) == 2 && len(operands) == 1:
 			dir = locate(operands[0])
 			entered = dir + "/"
-		case slices.Equal(words, []string{"cargo", "clean"}), hasPrefix(words, []string{"mvn", "clean"}) && len(operands) == len(words)-1:
-			return append(gone, locate("target")) // which is often too large for a copy
 		case words[0] != "rm" || strings.Trim(letters, "rRfv") != "":
 			return gone
 		case strings.ContainsAny(letters, "rR"):

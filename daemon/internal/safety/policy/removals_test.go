@@ -39,7 +39,7 @@ func TestWhatALinesScriptsRemove(t *testing.T) {
 	files := map[string]string{
 		"package.json":     `{"scripts": {"lint": "eslint ."}}`,
 		"web/package.json": "\ufeff" + `{"scripts": {"prereset": "run-s wipe:*", "wipe:all": "shx rm -rf deps", "lint": "eslint .", "loop": "npm run loop"}}`,
-		"Makefile":         ".PHONY: all\r\nOUT := web/deps\r\nall: test ## help\r\n\r\ntest:\r\n\tgo test\r\nfresh: | wipe\r\n\techo ok\r\nwipe:\r\n\t@-$(RM) -r $(OUT)",
+		"Makefile":         ".PHONY: all\r\nOUT := web/deps\r\nall: test ## help\r\n\r\ntest:\r\n\tgo test\r\nfresh: | wipe\r\n\techo ok\r\nwipe:\r\n\t@-$(RM) -r $(OUT)\nmaybe:\nifeq ($(A),1)\n\trm -r web/deps\nendif\n\u00a0: x",
 		"justfile":         "reset: wipe\n\nwipe dir='x':\n    echo\nzap:\n    rm -rf web/deps\n",
 		"bin/reset":        "#!/bin/sh\ncd web\n. ./wipe.sh\n",
 		"web/wipe.sh":      "rm -rf deps\n",
@@ -49,10 +49,10 @@ func TestWhatALinesScriptsRemove(t *testing.T) {
 	read := func(file string) string { return files[file] }
 	for want, lines := range map[bool][]string{
 		true: {
-			"cd web && npm run reset", "pnpm -r reset", "make fresh", "timeout 9 make -j2 test wipe", "just zap", "bin/reset", "bash bin/reset", "python3.12 wipe.py",
+			"cd web && npm run reset", "pnpm -r reset", "make fresh", "make maybe", "timeout 9 make -j2 test wipe", "just zap", "bin/reset", "bash bin/reset", "python3.12 wipe.py",
 			`node -e "fs.rmSync('web/deps', {recursive: true})"`,
 		},
-		false: {"npm run lint", "npm run loop", "make", "make test", "just reset", "cat bin/reset", "python use.py", "npm install"},
+		false: {"npm run lint", "npm run loop", "make", "make -j 4 V=1", "make other", "make test", "just reset", "cat bin/reset", "python use.py", "npm install"},
 	} {
 		for _, line := range lines {
 			if got := RemovalsOf(line, "/ws", ".", read).May("web/deps"); got != want {
@@ -60,8 +60,11 @@ func TestWhatALinesScriptsRemove(t *testing.T) {
 			}
 		}
 	}
+	if RemovalsOf("npm test", "/ws", ".", read).May("packages/lib/node_modules") {
+		t.Error("what lies below a folder with an output's name is taken for output")
+	}
 	for line, want := range map[string]bool{"cargo clean && cargo test": true, "mvn clean verify": true, "cargo clean -p one": false, "mvn clean -pl one": false} {
-		if got := RemovalsOf(line, "/ws", "app", read).Surely("app/target"); got != want {
+		if got := RemovalsOf(line, "/ws", "app", read).Cleans("app/target"); got != want {
 			t.Errorf("%q: got %v", line, got)
 		}
 	}

@@ -34,8 +34,8 @@ func (s *Site) Furnish(ctx context.Context, need Need, leaveOut func(string) boo
 	unseen := need.Unsandboxed || !s.mounts()
 	for _, l := range layers {
 		var err error
-		switch {
-		case need.Removals.Surely(l.Path) && (need.Frozen == nil || !need.Frozen(l.Path)):
+		switch unneeded := need.Removals.Surely(l.Path) || need.Removals.Cleans(l.Path) && s.Folder.IsHuge(l); {
+		case unneeded && (need.Frozen == nil || !need.Frozen(l.Path)):
 			err = l.Retire()
 		case unseen || need.Removals.May(l.Path) && !s.Folder.IsHuge(l):
 			err = s.Folder.Fill(ctx, l, leaveOut)
