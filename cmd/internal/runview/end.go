@@ -23,18 +23,22 @@ func Check(check protocol.CheckState) string {
 }
 
 // OfferLanding says what can be done with a draft whose run has ended.
-func (v *View) OfferLanding(sessionID string, empty bool) {
+func (v *View) OfferLanding(sessionID string, empty, usedGit bool) {
 	first, more := "Read it and land it with: plato land "+sessionID, "Or ask"
 	if empty {
 		first, more = "The draft has no changes to land.", "Ask"
 	}
-	v.line(terminal.Plain, first)
+	if v.line(terminal.Plain, first); usedGit && !empty {
+		v.line(terminal.Plain, "That brings its files. For its commits instead: plato land "+sessionID+" --branch NAME")
+	}
 	v.line(terminal.Dim, fmt.Sprintf(`%s for more: plato -s %s "MESSAGE" · drop it: plato discard %[2]s`, more, sessionID))
 }
 
 // OfferUndo says what a run changed and where, how to see and take that back, how its checks stood, and what has been taken back.
 func (v *View) OfferUndo(runID string, totals protocol.Totals, undos []protocol.ViewItem) {
-	if totals.Repository != "" {
+	if totals.Repository != "" && totals.Worktree != nil && totals.Worktree.Draft {
+		v.line(terminal.Dim, "In the draft's repository: "+safetext.Line(totals.Repository))
+	} else if totals.Repository != "" {
 		v.line(terminal.Yellow, safetext.Line(totals.Repository))
 	}
 	var what []string

@@ -180,7 +180,7 @@ func (f *follower) conclude(ctx context.Context) error {
 	}
 	f.view.OfferUndo(id, end.Totals, f.items.undos)
 	if end.Totals.Worktree != nil && !f.items.closed && !f.landsNext && end.Status != protocol.StatusInterrupted {
-		f.view.OfferLanding(link.Short(f.items.sessionID), f.draftIsEmpty(ctx))
+		f.view.OfferLanding(link.Short(f.items.sessionID), f.draftIsEmpty(ctx), end.Totals.Repository != "")
 	}
 	switch end.Status {
 	case protocol.StatusFinished:

@@ -33,6 +33,9 @@ func (r *run) enqueue(a *arrival) (Started, error) {
 	if a.WhenBusy == protocol.BusySteer && a.Verify != nil && !slices.Equal(a.Verify, r.outfit.Config.Verify.Commands) {
 		a.warnings = append(a.warnings, "a message that joins a run does not change its checks; queue it to have a run with its own")
 	}
+	if a.WhenBusy == protocol.BusySteer && a.AllowHosts != nil && !slices.Equal(a.setup.Config.Sandbox.AllowHosts, r.outfit.Config.Sandbox.AllowHosts) {
+		a.warnings = append(a.warnings, "a message that joins a run does not change its hosts; queue it to have a run with its own")
+	}
 	if r.waiting == nil {
 		r.waiting = map[string]setup.Setup{}
 	}

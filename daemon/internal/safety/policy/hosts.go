@@ -40,6 +40,16 @@ func (p Policy) registries() egress.List {
 	return p.Registries()
 }
 
+// registryNames leaves out which of them may be private, as all are that the user has named.
+func (p Policy) registryNames() string {
+	var names egress.List
+	for _, host := range p.registries() {
+		host.Private = false
+		names = names.With(host)
+	}
+	return names.String()
+}
+
 // allowsHosts is wider than the action for the network: a task that builds has to fetch, and the user has named from where.
 func (c *Contract) allowsHosts() bool {
 	return c.Allows(ActionNetwork) || c.Allows(ActionEdit) && !slices.Contains(c.Forbidden, ActionNetwork)
@@ -68,7 +78,7 @@ func (p Policy) judgeReach(call Call) Decision {
 	switch {
 	case firstInstall:
 		decision.offer(wordNetwork + " " + egress.Registries.String())
-		decision.Reason += registriesAre + p.registries().String()
+		decision.Reason += registriesAre + p.registryNames()
 	case denied && p.Contract.allowsHosts() && !p.Contract.Allows(ActionNetwork):
 		decision.Reason += `. A command that needs only some hosts can name them in "hosts" instead`
 	}
@@ -138,7 +148,7 @@ func (p Policy) withHosts(decision Decision, call Call) Decision {
 	}
 	reason := "the command asks to reach " + missing.String()
 	if missing.Covers(egress.Registries) {
-		reason += " (" + p.registries().String() + ")"
+		reason += " (" + p.registryNames() + ")"
 	}
 	if decision.Reason != "" {
 		reason += "; " + decision.Reason

@@ -75,7 +75,7 @@ func (p Policy) withToolchain(decision Decision, call Call) Decision {
 	if granted.anyPackage = len(rest) > 1; slices.Contains(decision.Options(), rule) || granted.judgeReach(call).Decision != protocol.VerdictAllow {
 		return decision
 	}
-	if named := p.registries().String(); opens && !strings.Contains(decision.Reason, named) {
+	if named := p.registryNames(); opens && !strings.Contains(decision.Reason, named) {
 		decision.Reason += registriesAre + named
 	}
 	decision.Wider = append(slices.Clip(decision.Wider), rule)

@@ -9,7 +9,7 @@ import (
 )
 
 // caches are written by merely running the tests, and nobody misses them.
-var caches = []string{"__pycache__", ".pytest_cache", ".mypy_cache", ".ruff_cache", ".cache", ".parcel-cache", ".turbo"}
+var caches = []string{"__pycache__", ".pytest_cache", ".mypy_cache", ".ruff_cache", ".cache", ".parcel-cache", ".turbo", ".nyc_output"}
 
 func isCache(item protocol.NotCovered) bool {
 	return item.Rebuilt && slices.Contains(caches, path.Base(item.Path))

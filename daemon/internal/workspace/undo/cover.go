@@ -77,7 +77,7 @@ func barred(file string, isFolder bool) string {
 var (
 	rebuiltNames = strings.Fields(`node_modules bower_components .pnpm-store .yarn vendor .venv venv .tox .nox .eggs site-packages
 		__pycache__ .mypy_cache .pytest_cache .ruff_cache .cache .parcel-cache .turbo .next .nuxt .svelte-kit .angular .gradle .terraform
-		build _build .build dist dist-newstyle target obj coverage htmlcov deps Pods DerivedData .dart_tool .stack-work .zig-cache zig-out`)
+		build _build .build dist dist-newstyle target obj coverage .nyc_output htmlcov deps Pods DerivedData .dart_tool .stack-work .zig-cache zig-out`)
 	rebuiltMarks = []string{"CACHEDIR.TAG", "pyvenv.cfg", "CMakeCache.txt"}
 )
 
