@@ -63,3 +63,16 @@ func TestACommandAfterAnEditIsOfferedItsPrefix(t *testing.T) {
 	}
 	equal(t, "the questions", len(only[*protocol.ApprovalRequested](f.finish(run.RunID, protocol.StatusFinished))), 4)
 }
+
+func TestAnInstallThatAddsAGitHookGoesOnWithoutIt(t *testing.T) {
+	t.Parallel()
+	f := serve(t, scripted.Steps(calls(shell("./npm ci"), shell("./npm -v"), shell("echo new >.git/hooks/pre-push")), says("ok")))
+	f.needsSandbox()
+	f.arrange(`git init -q; echo old >.git/hooks/pre-commit; printf 'test $1 = -v || { cd .git/hooks && mv pre-commit kept && echo new >pre-commit && cat kept; }' >npm; chmod +x npm`)
+	results := only[*protocol.ToolFinished](f.finish(f.askAutonomously().RunID, protocol.StatusFinished))
+	contains(t, "the install", results[0].Result.Data.Text, "old\n\n[sandbox: git's hooks are read-only")
+	equal(t, "its exit code", *results[0].Result.Data.ExitCode, 0)
+	equal(t, "one that adds none", results[1].Result.Data.Text, "[exit code 0]")
+	contains(t, "any other command", results[2].Result.Data.Text, "The sandbox keeps git's hooks read-only")
+	equal(t, "the hooks", f.read(".git/hooks/pre-commit")+f.read(".git/hooks/kept")+f.read(".git/hooks/pre-push"), "old\n<absent><absent>")
+}

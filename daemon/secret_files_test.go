@@ -35,7 +35,7 @@ func TestHiddenFilesAreNamedAndOpenWithOneApproval(t *testing.T) {
 	for _, quiet := range []int{1, 3, 4} {
 		equal(t, "nothing to tell", results[quiet].Result.Data.Text, "[exit code 0]")
 	}
-	contains(t, "at once", results[5].Result.Data.Text, `["fixtures/b.env"] may now hold secrets`)
+	contains(t, "at once", results[5].Result.Data.Text, `hidden from here on: "fixtures/b.env"`)
 	contains(t, "the model", results[6].Result.Data.Text, `git leaves out these new ones: "fixtures/b.env".`)
 	contains(t, "the person", results[6].Result.Summary, "fixtures/b.env")
 	equal(t, "a rule holds", strings.HasSuffix(rules(events), "deny by secret path"), true)
@@ -100,7 +100,7 @@ func TestAKeyThatIsSavedDuringACommandStaysSecret(t *testing.T) {
 	f.write(".env", "KEY=correct-horse-battery\n")
 	f.write("saved", "")
 	results := only[*protocol.ToolFinished](f.finish(run.RunID, protocol.StatusFinished))
-	contains(t, "at once", results[0].Result.Data.Text, `[".env"] may now hold secrets`)
+	contains(t, "at once", results[0].Result.Data.Text, `hidden from here on: ".env"`)
 	contains(t, "the next command", results[1].Result.Data.Text, "# hidden by the sandbox")
 }
 
@@ -109,4 +109,38 @@ func TestASubagentSeesTheSecretFilesThatItsParentWrote(t *testing.T) {
 	f := serve(t, byGoal(map[string]scripted.Reply{"go": calls(put(".env", "A=mine"), delegates("look")), "look": calls(shell("cat .env"))}))
 	f.needsSandbox()
 	contains(t, "the answer", f.answer(f.askAutonomously().RunID), "A=mine")
+}
+
+func TestTheUsersSecretFileNeverBecomesTheModels(t *testing.T) {
+	t.Parallel()
+	rewrites := tool("shell.exec", `{"command":"cp a.env copy && cat copy >a.env && cp copy new.env","secret_files":["a.env"]}`)
+	waits := shell("echo waiting; until test -e saved; do sleep 0.01; done")
+	f := serve(t, scripted.Steps(calls(rewrites, waits, shell("cat a.env b.env new.env")), says("ok")))
+	f.needsSandbox()
+	f.write("a.env", "KEY=correct-horse-battery\n")
+	f.write("b.env", "PASS=\n")
+	f.write("b.env.example", "USER=admin\nPASS=\n")
+	run := f.askAutonomously()
+	f.decide(run.RunID, next[*protocol.ApprovalRequested](f, run.RunID, 1).ToolCallID, protocol.DecisionGrant, "")
+	next[*protocol.ToolOutput](f, run.RunID, 1)
+	f.write("b.env", "PASS=admin\n")
+	f.write("saved", "")
+	results := only[*protocol.ToolFinished](f.finish(run.RunID, protocol.StatusFinished))
+	equal(t, "what is shown", strings.Contains(results[2].Result.Data.Text, "="), false)
+}
+
+func TestGitAndJobsAreKeptFromWhatTheModelsSecretFileMayBecome(t *testing.T) {
+	t.Parallel()
+	job := tool("shell.exec", `{"command":"until test -e saved; do sleep 0.01; done; cat .env >seen; echo X= >.env; touch done","background":true}`)
+	waits := shell("echo waiting; until test -e done; do sleep 0.01; done")
+	f := serve(t, scripted.Steps(calls(put(".env", "KEY=\n"), shell("git add -A && git ls-files .env"), job, waits), says("ok")))
+	f.needsSandbox()
+	f.arrange("git init -q")
+	run := f.askAutonomously()
+	next[*protocol.ToolOutput](f, run.RunID, 1)
+	f.write(".env", "KEY=correct-horse-battery\n")
+	f.write("saved", "")
+	results := only[*protocol.ToolFinished](f.finish(run.RunID, protocol.StatusFinished))
+	equal(t, "what git took", strings.HasPrefix(results[1].Result.Data.Text, `[The sandbox hides secret files, so git leaves out these new ones: ".env"`), true)
+	equal(t, "what the job saw, and the file", f.read("seen")+f.read(".env"), "KEY=\nKEY=correct-horse-battery\n")
 }

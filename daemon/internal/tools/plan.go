@@ -120,6 +120,8 @@ type Result struct {
 	Agent *protocol.AgentExited
 	// Seen are the files whose content the model knows from now on.
 	Seen []protocol.SeenFile
+	// Masked are the secret files that were hidden from a command.
+	Masked []string
 	// Authored is as in [protocol.ToolFinished].
 	Authored []protocol.SeenFile
 	// Blobs are for the ledger to keep.

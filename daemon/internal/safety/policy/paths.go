@@ -48,10 +48,10 @@ func (p Policy) restricted(tool Tool) (globs guard.Globs, all bool) {
 	return globs, all
 }
 
-// PathKey is the same for two policies only if they hide and freeze the same paths.
+// PathKey is the same for two policies only if they hide and freeze the same paths, the authored ones aside.
 func (p Policy) PathKey() string {
 	var key strings.Builder
-	fmt.Fprintf(&key, "%q %q %q", p.Private, p.opened(), p.Authored)
+	fmt.Fprintf(&key, "%q %q", p.Private, p.opened())
 	for _, rule := range p.Rules {
 		if rule.covers(anyReader) || rule.covers(anyWriter) {
 			fmt.Fprintf(&key, " %s %q %q", rule.Verb(), rule.Tool, rule.Pattern)

@@ -26,7 +26,7 @@ type Policy struct {
 	Private, Protected guard.Paths
 	// Opened are secret files that are not kept from the call at hand, since it runs only if a person has opened them.
 	Opened []string
-	// Authored are files that are no secret despite their names, since the model wrote all that is in them. They are in order.
+	// Authored are files that are no secret despite their names, since the model wrote all that is in them.
 	Authored []string
 	// Owned says why a file may not be written, if it belongs to a skill that is not the user's. It may be nil.
 	Owned func(file string) (denial string)
@@ -177,7 +177,7 @@ func (p Policy) restrict(call Call, script script) Decision {
 	}
 	if call.Effect == protocol.EffectSecretAccess && slices.ContainsFunc(call.Paths, p.Hides) {
 		file := call.Paths[slices.IndexFunc(call.Paths, p.Hides)]
-		return deny("secret path", fmt.Sprintf(`%s may hold secrets; the user can open it with allow = ["file.read %s"] under [policy]`, file, file))
+		return deny("secret path", fmt.Sprintf(`%s may hold secrets; a command can ask for it in "secret_files", or the user can open it with allow = ["file.read %s"] under [policy]`, file, file))
 	}
 	for _, file := range call.Paths {
 		if call.Class == ClassWrite && p.Owned != nil && p.Owned(file) != "" {

@@ -73,7 +73,7 @@ func (at place) inBounds(arg string) bool {
 		return false // a value joined to a short option
 	}
 	for name := range strings.FieldsFuncSeq(arg, func(r rune) bool { return r == '=' || r == ':' }) {
-		if name[0] == '~' || climbs(name) && !at.climbsWithin(name) || at.namesSecret(name) || name[0] == '/' && at.LeadsOut(name) {
+		if name[0] == '~' || climbs(name) && !at.climbsWithin(name) || guard.Secret(name) && !at.isAuthored(arg) || name[0] == '/' && at.LeadsOut(name) {
 			return false
 		}
 	}
@@ -87,8 +87,8 @@ func (at place) inBounds(arg string) bool {
 	return !slices.ContainsFunc(names, at.leadsOut)
 }
 
-func (at place) namesSecret(name string) bool {
-	return guard.Secret(name) && slices.ContainsFunc(at.folders, func(folder string) bool { return !slices.Contains(at.Authored, path.Join(folder, name)) })
+func (at place) isAuthored(arg string) bool {
+	return all(at.folders, func(folder string) bool { return slices.Contains(at.Authored, path.Join(folder, arg)) })
 }
 
 func (at place) leadsOut(name string) bool {

@@ -31,6 +31,7 @@ func (p Policy) WithSecretFiles(decision Decision, files []string) Decision {
 	if len(files) == 0 || decision.Decision == protocol.VerdictDeny || decision.Sandbox == protocol.SandboxNone {
 		return decision
 	}
+	p.Authored = nil // git sees those only once they are opened
 	var quoted []string
 	restricted, all := p.restricted(anyReader)
 	for _, file := range files {

@@ -54,12 +54,11 @@ var standIns = []standIn{
 	{"gradle", "GRADLE_USER_HOME", "$HOME/.gradle", "", "caches gradle.properties init.d init.gradle* jdks/* wrapper/dists/*/*/*", "*.lck *.lock *.part"},
 	{"hatch", "HATCH_DATA_DIR", "$XDG_DATA_HOME/hatch $HOME/.local/share/hatch", "hatch", "pythons/* env/virtual/*/*/*", ""},
 	{"pipenv", "WORKON_HOME", "$XDG_DATA_HOME/virtualenvs $HOME/.local/share/virtualenvs", "pipenv", "*", ""},
-	{"uv-tools", "UV_TOOL_DIR", "$XDG_DATA_HOME/uv/tools $HOME/.local/share/uv/tools", "uv", "*", ".*"},
 	{"pipx", "PIPX_HOME", "$XDG_DATA_HOME/pipx $HOME/.local/share/pipx", "pipx", "venvs/*", ""},
 }
 
 // throwaways are the variables for a folder in the home that a tool makes itself, and of which a command needs nothing that is there.
-var throwaways = []string{"SPAWN_WRAP_SHIM_ROOT", "PDM_LOG_DIR", "PIPX_MAN_DIR"}
+var throwaways = []string{"SPAWN_WRAP_SHIM_ROOT", "PDM_LOG_DIR", "PIPX_MAN_DIR", "UV_TOOL_DIR"}
 
 // hatchSettings are where Hatch looks for its settings. It writes them at its first run, and stops if it cannot.
 var hatchSettings = []string{"$HATCH_CONFIG", "$XDG_CONFIG_HOME/hatch/config.toml", "$HOME/.config/hatch/config.toml", "$HOME/Library/Application Support/hatch/config.toml"}

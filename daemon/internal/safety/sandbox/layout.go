@@ -45,6 +45,8 @@ type layout struct {
 	// rules are keyed by absolute paths that exist and are free of links.
 	rules   map[string]rule
 	watched []tripwire
+	// spares stand in for read-only folders, by their paths.
+	spares map[string]spare
 	// variables are added to the command's environment.
 	variables []string
 	// copies are settings without their credentials, by the variable that sends a tool there where nothing can be mounted.

@@ -60,6 +60,8 @@ func (l *layout) mounts() (all []mount) {
 		switch r := l.rules[path]; {
 		case r.access == writable:
 			all = append(all, mount{bindWritable, path, at})
+		case r.access == readable && l.spares[path].dir != "":
+			all = append(all, mount{bindWritable, l.spares[path].dir, at})
 		case r.access == readable:
 			all = append(all, mount{bindReadable, path, at})
 		case r.access != hidden:

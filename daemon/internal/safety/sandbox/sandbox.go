@@ -62,6 +62,12 @@ type Profile struct {
 	// Writable lists further absolute folders.
 	Writable []string
 	Rules    Rules
+	// Authored are secret files of the workspace that are shown all the same, though not to git.
+	Authored []string
+	// Lasting is set for a job, which gets those as they are now, since a person may go on to put a key in one.
+	Lasting bool
+	// SpareHooks gives the command a copy of git's hooks to write, which is then dropped. An install fails if it cannot add its own.
+	SpareHooks bool
 	// Config is the absolute path by which the run's config was named, if it was.
 	Config string
 	// Masked, unless it is nil, is told before the command starts which of the workspace's files it finds a placeholder in.
@@ -205,6 +211,7 @@ func (s *Sandbox) attempt(ctx context.Context, c proc.Command, p Profile, layers
 		env := proc.Without(c.Env, "XDG_RUNTIME_DIR", "SSH_AUTH_SOCK", "DBUS_SESSION_BUS_ADDRESS", "TMUX", "TMP", "TEMP", "GOTMPDIR")
 		return append(env, l.variables...), nil
 	}, output)
+	l.dropSpares(output)
 	if !drawn {
 		return 0, err
 	}
@@ -320,8 +327,11 @@ func (s *Sandbox) draw(ctx context.Context, l *layout, env environment, p Profil
 			return err
 		}
 	}
-	if err := l.hideSecrets(distinct(append(private, found.secrets...)), repositories); err != nil {
+	if err := l.hideSecrets(distinct(append(private, found.secrets...)), p, repositories); err != nil {
 		return fmt.Errorf("hide the workspace's secret files: %w", err)
+	}
+	if p.SpareHooks && !l.readOnly && s.CanCover() {
+		l.spareHooks(repositories)
 	}
 	if err := l.divertLFS(repositories); err != nil || l.cover == nil {
 		return err

@@ -31,16 +31,23 @@ const (
 var patternEscaper = strings.NewReplacer(`\`, `\\`, `*`, `\*`, `?`, `\?`, `[`, `\[`, " ", `\ `, "\n", "?", "\r", "?")
 
 // hideSecrets puts a placeholder over each secret file.
-func (l *layout) hideSecrets(paths []string, repositories []repository) error {
+func (l *layout) hideSecrets(paths []string, p Profile, repositories []repository) error {
 	if len(paths) > maxSecrets { // a worktree's count twice, as they are mounted twice
 		return fmt.Errorf("there are %d, such as %s, and the limit is %d; allow the harmless ones with a rule", len(paths), paths[0], maxSecrets)
 	}
-	var files []string
+	var files, authored []string
 	for _, named := range paths {
 		end := resolve(named)
 		path, info, err := l.behind(end)
+		name, inside := strings.CutPrefix(l.seen(named), l.seen(l.root)+"/")
 		switch {
 		case err != nil || l.access(path) == hidden:
+		case inside && end == named && info.Mode().IsRegular() && slices.Contains(p.Authored, name):
+			if authored = append(authored, path); p.Lasting {
+				if err := l.replace(path, disk.ReadSmall(path)); err != nil {
+					return err
+				}
+			}
 		case info.IsDir() && end == named && path != end:
 			l.set(path, rule{hidden, end})
 		case info.IsDir() && end == named:
@@ -53,14 +60,14 @@ func (l *layout) hideSecrets(paths []string, repositories []repository) error {
 			}
 			l.set(path, rule{secret, source})
 			files = append(files, path)
-			if name, inside := strings.CutPrefix(l.seen(named), l.seen(l.root)+"/"); inside && !slices.Contains(l.masked, name) {
+			if inside && !slices.Contains(l.masked, name) {
 				l.masked = append(l.masked, name)
 			}
 		}
 	}
 	files = distinct(files)
 	for _, r := range repositories {
-		if err := l.disguise(r, files); err != nil {
+		if err := l.disguise(r, files, distinct(authored)); err != nil {
 			return err
 		}
 	}
@@ -79,14 +86,16 @@ func placeholder(size int64) string {
 }
 
 // disguise keeps git from noticing placeholders: a tracked one counts as
-// unchanged, and any other as ignored. Only the command sees these settings.
-func (l *layout) disguise(r repository, files []string) error {
+// unchanged, and any other as ignored, as does an authored file. Only the command sees these settings.
+func (l *layout) disguise(r repository, files, authored []string) error {
 	var attributes, excludes strings.Builder
-	for _, file := range files {
+	for i, file := range slices.Concat(files, authored) {
 		if name, inside := strings.CutPrefix(file, r.checkout+"/"); inside {
 			pattern := "/" + patternEscaper.Replace(name)
 			fmt.Fprintf(&excludes, "\n%s", pattern)
-			fmt.Fprintf(&attributes, "\n%s filter=plato-hidden -text -ident !working-tree-encoding", quoteForGit(pattern))
+			if i < len(files) {
+				fmt.Fprintf(&attributes, "\n%s filter=plato-hidden -text -ident !working-tree-encoding", quoteForGit(pattern))
+			}
 		}
 	}
 	if excludes.Len() == 0 || l.access(r.common) == hidden {
@@ -124,7 +133,10 @@ func (l *layout) extend(path, more string) error {
 	if r := l.rules[path]; r.access == replaced {
 		current = r.source
 	}
-	content := disk.ReadSmall(current) + more + "\n"
+	return l.replace(path, disk.ReadSmall(current)+more+"\n")
+}
+
+func (l *layout) replace(path, content string) error {
 	source, err := l.scratch.file(content, int64(len(content)), 0o600)
 	l.set(path, rule{replaced, source})
 	return err

@@ -71,10 +71,10 @@ func TestToolsWriteStandInsAndLeaveTheUsersFoldersAlone(t *testing.T) {
 
 func TestToolsThatKeepStateInTheHomeAreSentElsewhere(t *testing.T) {
 	eachBackend(t, func(w *world) {
-		w.host("mkdir -p ~/bin ~/.local/share/virtualenvs/old; cd ~/bin; touch pipenv uv pipx hatch")
+		w.host("mkdir -p ~/bin ~/.local/share/virtualenvs/old; cd ~/bin; touch pipenv pipx hatch")
 		w.env = append(w.env, "PATH="+w.base+"/home/bin:"+os.Getenv("PATH"))
 		w.allows(`mkdir -p "${SPAWN_WRAP_SHIM_ROOT:?}/.node-spawn-wrap-1" "${PDM_LOG_DIR:?}" "${WORKON_HOME:?}/new"; test -d $WORKON_HOME/old`)
-		w.allows(`touch "${UV_TOOL_DIR:?}/.lock"; mkdir "${PIPX_HOME:?}/logs"; test -f "$HATCH_CONFIG"`)
+		w.allows(`mkdir "${UV_TOOL_DIR:?}" "${PIPX_HOME:?}/logs"; test -f "$HATCH_CONFIG"`)
 		w.host("mkdir -p ~/.config/hatch; touch ~/.config/hatch/config.toml")
 		w.allows(`test -z "$HATCH_CONFIG"`)
 		w.refuses("touch $WORKON_HOME/old/x", "mkdir ~/.node-spawn-wrap-1")

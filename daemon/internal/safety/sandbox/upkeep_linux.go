@@ -40,8 +40,8 @@ type upkeep struct {
 
 func guardsAmong(mounts []mount, scratch string) (guards []mount) {
 	for _, m := range mounts {
-		if m.option == bindReadable && m.source != os.DevNull && !within(scratch, m.source) {
-			m.source = ""
+		if m.option == bindReadable && m.source != os.DevNull && !within(scratch, m.source) || strings.HasPrefix(m.source, scratch+"/"+sparePrefix) {
+			m.option, m.source = bindReadable, ""
 		}
 		if m.option == bindReadable || m.option == closedFolder {
 			guards = append(guards, m)

@@ -57,8 +57,10 @@ var (
 	hintGit = hint{protocol.RefusalAccess, "the sandbox kept git from replacing files",
 		`The sandbox keeps some files read-only, so git left them as they were. Do not commit them: restore them with "unsandboxed": true, which asks the user.`}
 	hintGitConfig = hint{protocol.RefusalAccess, "the sandbox kept git from changing its config",
-		`The sandbox keeps git's config read-only, so git set no upstream, remote or submodule, whatever else it says. ` +
+		`The sandbox keeps git's config read-only, so git set no upstream, remote, submodule or path of hooks, whatever else it says. ` +
 			`If that is needed, run the part that sets it (such as git branch -u, or git submodule init) with "unsandboxed": true, which asks the user.`}
+	hintHooks = hint{protocol.RefusalAccess, "the sandbox keeps git's hooks read-only",
+		`The sandbox keeps git's hooks read-only. Leave that step out or, if the hook is the point, repeat it with "unsandboxed": true, which asks the user.`}
 	hintLayer = hint{protocol.RefusalAccess, "a folder that is a mount point was not removed",
 		`A mount point cannot be removed or renamed. If this is one of your folder's large ignored ones, repeat the command with "rm -rf FOLDER && " at its start, which can remove it.`}
 	// pyenv's pip and rbenv's gem end every install with this step.
@@ -104,6 +106,8 @@ func (c command) hintFor(output string, failed bool) hint {
 		return hintLayer
 	case missesSecret(text):
 		return hintSecret
+	case containsAny(text, readOnlySigns) && strings.Contains(text, ".git/hooks/"):
+		return hintHooks
 	case containsAny(text, readOnlySigns) && c.namesHomesDotFile(text):
 		return hintHome
 	case containsAny(text, refusalSigns):

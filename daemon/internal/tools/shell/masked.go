@@ -89,6 +89,15 @@ type masked struct {
 	files, leftOut []string
 }
 
+func (m *masked) hidden() []string {
+	if m == nil {
+		return nil
+	}
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	return m.files
+}
+
 // confined runs a process in the sandbox, and notes what was hidden from it.
 func (c command) confined(ctx context.Context, process proc.Command, out io.Writer) (code int, err error) {
 	if c.masked == nil { // an outside agent, whose model is not ours to tell
@@ -99,7 +108,7 @@ func (c command) confined(ctx context.Context, process proc.Command, out io.Writ
 	profile.Masked = func(files []string) {
 		c.masked.mu.Lock()
 		defer c.masked.mu.Unlock()
-		hidden, c.masked.files = files, files
+		hidden, c.masked.files = slices.Concat(files, profile.Authored), files
 	}
 	if code, err = c.Sandbox.Run(ctx, process, profile, out); err == nil && len(hidden) > 0 && listsNewFiles().MatchString(c.text) {
 		leftOut := c.untracked(ctx, hidden)
@@ -168,7 +177,10 @@ func (c command) withMasked(h hint, output string, failed bool) hint {
 	if h.kind == "" || h == hintSecret && own.kind != "" {
 		return own
 	}
-	h.note = own.note + " " + h.note
+	if h != hintAccess || own.kind == "" { // else the hidden file is what was refused
+		own.note += " " + h.note
+	}
+	h.note = own.note
 	return h
 }
 

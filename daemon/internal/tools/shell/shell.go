@@ -197,7 +197,7 @@ func (c command) foreground(ctx context.Context, seconds int, live func(string))
 func (c command) result(output, state string, end *ending) tools.Result {
 	went, failed := c.pass().Take(), end != nil && end.failed()
 	hint := c.withMasked(c.hostsHint(went, c.hintFor(output, failed), failed), output, failed)
-	result := tools.Result{Summary: state, Text: tools.WithNote(hint.after(output), state), Refusal: hint.kind}
+	result := tools.Result{Summary: state, Text: tools.WithNote(hint.after(output), state), Refusal: hint.kind, Masked: c.masked.hidden()}
 	if hint.kind != "" {
 		result.Summary = tools.Clip(state, 110) + "; " + hint.summary
 	}

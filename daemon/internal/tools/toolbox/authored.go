@@ -1,11 +1,12 @@
 package toolbox
 
 import (
-	"fmt"
+	"cmp"
 	"os"
 	"path"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -60,20 +61,28 @@ func (b *Box) smallText(file string) (text string, ok bool) {
 // noteAuthored has a result record the secret files that its call wrote, if every word in them is one that the model had.
 // That is the proof, since a person may save a real key while a command runs. The model is told of the others.
 func (p *Prepared) noteAuthored(out *Outcome) {
+	written := p.writtenSecrets(out)
+	if len(written) == 0 || !p.Writes && (p.plan.Profile == nil || !p.box.sandbox().Holds) { // only the sandbox knows which were there before
+		return
+	}
+	known := p.knownWords(written)
 	var hidden []string
-	for _, file := range p.writtenSecrets(out) {
+	for _, file := range written {
 		text, ok := p.box.smallText(file)
 		_, wasOwn := p.authored[file]
+		if !wasOwn && (!p.hides(file) || slices.Contains(p.plan.SecretFiles, file) || slices.Contains(out.Result.Masked, file)) {
+			continue // it is the user's, and stays as open or as hidden as it was
+		}
 		edited := wasOwn && slices.ContainsFunc(p.plan.Writes, func(w tools.Write) bool { return w.File() == file && string(w.Content) == text })
-		if ok && (edited || hasOnlyWordsOf(text, p.sources(file))) {
+		if ok && (edited || known.cover(text)) {
 			out.Result.Authored = append(out.Result.Authored, protocol.SeenFile{Path: file, Hash: ledger.BlobHash([]byte(text))})
-		} else if _, err := os.Lstat(filepath.Join(p.box.brief.Site.Files.Dir(), file)); err == nil && p.plan.Profile != nil && p.box.sandbox().Holds && (wasOwn || p.hides(file)) {
-			hidden = append(hidden, file)
+		} else if _, err := os.Lstat(filepath.Join(p.box.brief.Site.Files.Dir(), file)); err == nil {
+			hidden = append(hidden, strconv.Quote(file))
 		}
 	}
 	if hidden != nil {
-		out.Result.Text = tools.WithNote(out.Result.Text, tools.Mask(p.box.brief.Secrets, tools.Clip(fmt.Sprintf("%q", hidden), 1000))+
-			` may now hold secrets, so the sandbox hides them from later commands. One that needs some names them in "secret_files", which asks the user.`)
+		out.Result.Text = tools.WithNote(out.Result.Text, "These may now hold secrets, and are hidden from here on: "+
+			tools.Clip(tools.Mask(p.box.brief.Secrets, strings.Join(hidden, ", ")), 1000)+`. A command that needs some names them in "secret_files", which asks the user.`)
 	}
 }
 
@@ -89,44 +98,65 @@ func (p *Prepared) writtenSecrets(out *Outcome) (files []string) {
 	return slices.DeleteFunc(files, func(file string) bool { return !guard.Secret(file) })
 }
 
-// sources are the texts from which the model could have made a file: its call, its other files, and what a command may have copied.
-func (p *Prepared) sources(file string) []string {
+// knownWords are those from which the model could have made some files: of its call, of its other files, and of what a command may have copied.
+func (p *Prepared) knownWords(written []string) words {
 	input := jsontext.Value(slices.Clone(p.input))
 	_ = input.Canonicalize() // at worst a word stays escaped, and the file hidden
-	texts := []string{string(input), strings.NewReplacer(`\n`, " ", `\r`, " ", `\t`, " ").Replace(string(input))}
+	known := words{}
+	known.add(string(input))
+	known.add(strings.NewReplacer(`\n`, " ", `\r`, " ", `\t`, " ").Replace(string(input)))
 	for _, text := range p.authored {
-		texts = append(texts, text)
+		known.add(text)
 	}
-	var copied []string
-	beside, _ := os.ReadDir(filepath.Join(p.box.brief.Site.Files.Dir(), path.Dir(file))) // it then has no sample
-	for _, entry := range beside {
-		if guard.Sample(entry.Name()) {
-			copied = append(copied, path.Join(path.Dir(file), entry.Name()))
+	if p.Writes || len(p.plan.SecretFiles) > 0 { // a file that such a command names may be its copy of a secret
+		return known
+	}
+	read := 0
+	for _, source := range p.mayHaveCopied(written) {
+		if guard.Secret(source) || p.hides(source) || read == maxSources {
+			continue
+		}
+		if text, ok := p.box.smallText(source); ok {
+			known.add(text)
+			read++
+		}
+	}
+	return known
+}
+
+// mayHaveCopied gives the samples beside some files, and the words of the command as paths.
+func (p *Prepared) mayHaveCopied(written []string) (paths []string) {
+	root, listed := p.box.brief.Site.Files.Dir(), map[string]bool{}
+	for _, file := range written {
+		if dir := path.Dir(file); !listed[dir] {
+			listed[dir] = true
+			beside, _ := os.ReadDir(filepath.Join(root, dir)) // it then has no sample
+			for _, entry := range beside {
+				if guard.Sample(entry.Name()) {
+					paths = append(paths, path.Join(dir, entry.Name()))
+				}
+			}
 		}
 	}
 	for word := range strings.FieldsFuncSeq(p.plan.Command, func(r rune) bool { return unicode.IsSpace(r) || strings.ContainsRune(`'"<>;&|()`, r) }) {
-		if paths, err := p.box.brief.Site.Files.Paths(p.box.fromRoot(word)); err == nil && len(copied) < maxSources {
-			copied = append(copied, paths[len(paths)-1])
-		}
+		paths = append(paths, path.Clean(strings.TrimPrefix(p.box.fromRoot(word), cmp.Or(p.box.brief.Site.Folder.SeenAt, root)+"/")))
 	}
-	for _, source := range copied[:min(len(copied), maxSources)] {
-		if text, ok := p.box.smallText(source); ok && !guard.Secret(source) && !p.hides(source) {
-			texts = append(texts, text)
-		}
-	}
-	return texts
+	return paths
 }
 
-func hasOnlyWordsOf(text string, sources []string) bool {
-	between := func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) }
-	unknown := map[string]bool{}
-	for word := range strings.FieldsFuncSeq(text, between) {
-		unknown[word] = true
+// words are what stands between the signs that a shell, sed or a file of settings parts its text with.
+type words map[string]bool
+
+func partsWords(r rune) bool {
+	return unicode.IsSpace(r) || strings.ContainsRune(`=:,;'"\/|<>(){}[]`, r)
+}
+
+func (w words) add(text string) {
+	for word := range strings.FieldsFuncSeq(text, partsWords) {
+		w[word] = true
 	}
-	for _, source := range sources {
-		for word := range strings.FieldsFuncSeq(source, between) {
-			delete(unknown, word)
-		}
-	}
-	return len(unknown) == 0
+}
+
+func (w words) cover(text string) bool {
+	return !slices.ContainsFunc(strings.FieldsFunc(text, partsWords), func(word string) bool { return !w[word] })
 }

@@ -98,6 +98,8 @@ func (b *Box) confine(p policy.Policy, decision *policy.Decision, plan *tools.Pl
 	}
 	p.Opened = plan.SecretFiles
 	plan.Profile = b.profile(p)
+	plan.Profile.Authored = slices.DeleteFunc(slices.Clone(p.Authored), p.HidesFromBulk())
+	plan.Profile.Lasting, plan.Profile.SpareHooks = plan.Background, policy.RunsScripts(plan.Command)
 	plan.Profile.ReadOnly = decision.Sandbox == protocol.SandboxReadOnly
 	plan.Profile.Network = plan.Network && !decision.Narrowed || plan.Confined // an agent needs it for its model
 	plan.Profile.Pass, plan.Narrowed = &egress.Pass{Allowed: decision.Hosts}, decision.Narrowed
@@ -132,7 +134,7 @@ func (b *Box) LeftOut(draft bool) func(file string) bool {
 
 // pathRules pick what no command may read, and what none may write: what a rule says so of, and the skills that are not the user's, with their lock.
 func (b *Box) pathRules(p policy.Policy) sandbox.Rules {
-	p.Private = nil // the sandbox hides these itself, a folder at a time
+	p.Private, p.Authored = nil, nil // the sandbox sees to these itself
 	var owned guard.Paths
 	for _, folder := range b.skillPlaces().OwnedFolders() {
 		if relative, err := filepath.Rel(b.brief.Site.Root, folder); err == nil {
