@@ -43,8 +43,11 @@ PLUGIN := cmd/plato.nvim
 RACE = $(shell [ "$$($(GO) env CGO_ENABLED)" = 1 ] && command -v "$$($(GO) env CC)" >/dev/null && echo -race)
 # Libraries that only compute, and are slow under the detector. Their atomics must stay calls, which it can see:
 # they share generic code, such as sync.Map's, with the rest of the program.
-UNWATCHED := modernc.org/... github.com/google/jsonschema-go/... pgregory.net/rapid image/... golang.org/x/image/...
+UNWATCHED := modernc.org/... github.com/google/jsonschema-go/... github.com/go-json-experiment/json/jsontext github.com/go-json-experiment/json/internal/jsonwire \
+	pgregory.net/rapid image/... golang.org/x/image/... compress/... regexp/... mvdan.cc/sh/v3/syntax github.com/aymanbagabas/go-udiff/...
 RACE_FLAGS = $(if $(RACE),-race $(UNWATCHED:%=-gcflags='%=-race=false -d=ssa/intrinsics/off'))
+# These tests drive the built programs from outside, where the detector could watch only the tests themselves.
+DRIVERS := $(addprefix ./conformance/,faults crash undo interop/...) ./cmd/plato ./cmd/plato-tui
 
 AT_ONCE ?= $(shell echo $$(($$(getconf _NPROCESSORS_ONLN 2>/dev/null || echo 2) + 2)))
 
@@ -54,7 +57,7 @@ export Q
 DEFAULT_QUESTION := What is this repository, and how does a run survive a crash? Read the code, and answer in a few sentences.
 EXIT_NO_MODEL := 4
 
-.PHONY: catalogue generate build install uninstall dist vscode client cross run test compat crash bench live interop lint lint-clients tools clean
+.PHONY: catalogue generate build install uninstall dist vscode client cross run test test-packages test-programs compat crash bench live interop lint lint-clients tools clean
 
 build:
 	CGO_ENABLED=0 $(GO) build -trimpath $(STAMP) -o bin/ ./cmd/...
@@ -115,10 +118,19 @@ run: build
 	@bin/plato run --workspace . -- "$${Q:-$(DEFAULT_QUESTION)}"; status=$$?; \
 	if [ $$status = $(EXIT_NO_MODEL) ] && [ -z "$$Q" ]; then $(GO) run ./conformance/cmd/demo bin/plato; else exit $$status; fi
 
-# The detector would hold each process for a second at its exit. Vetting is the linter's job.
-# Tests wait much for the disk and for programs, so more run at once than there are cores.
+# Tests wait much for the disk and for programs, so more run at once than there are cores. Vetting is the linter's job.
+GO_TEST = $(GO) test -vet=off -p $(AT_ONCE) -parallel $(AT_ONCE) -timeout 20m
+
 test:
-	GORACE="atexit_sleep_ms=0 $$GORACE" $(GO) test $(RACE_FLAGS) -vet=off -p $(AT_ONCE) -parallel $(AT_ONCE) -timeout 20m ./...
+	@$(MAKE) --no-print-directory -k -j$(AT_ONCE) test-packages test-programs
+
+# The detector would hold each process for a second at its exit. The longest package starts first.
+test-packages:
+	GOGC=400 GORACE="atexit_sleep_ms=0 $$GORACE" $(GO_TEST) $(RACE_FLAGS) ./daemon $$($(GO) list ./... | grep -vxF "$$($(GO) list $(DRIVERS))")
+
+# Any change to the source voids these results, and Go is slow to note all the files that they touch.
+test-programs:
+	CGO_ENABLED=0 $(GO_TEST) -count=1 $(DRIVERS)
 
 compat: $(APIDIFF) $(BUILT_RELEASES)
 	$(GO) test -count=1 ./conformance/compat -apidiff "$(CURDIR)/$(APIDIFF)" $(BUILT_RELEASES:%=-release "$(CURDIR)/%")

@@ -23,14 +23,13 @@ func Build(into string, programs ...string) error {
 			return fmt.Errorf("%w; run this from Plato's source tree", err)
 		}
 	}
-	args := []string{"build", "-trimpath", "-buildvcs=false", "-o", into}
 	for _, program := range programs {
-		args = append(args, "./cmd/"+program)
-	}
-	cmd := exec.Command("go", args...)
-	cmd.Dir, cmd.Env = root, append(os.Environ(), "CGO_ENABLED=0")
-	if out, err := cmd.CombinedOutput(); err != nil {
-		return fmt.Errorf("go build: %w\n%s", err, out)
+		// Unlike go build, go run keeps what it has linked for the next package's tests. Here it has that copied, and not run.
+		cmd := exec.Command("go", "run", "-trimpath", "-buildvcs=false", "-exec", "cp", "./cmd/"+program, filepath.Join(into, program))
+		cmd.Dir, cmd.Env = root, append(os.Environ(), "CGO_ENABLED=0")
+		if out, err := cmd.CombinedOutput(); err != nil {
+			return fmt.Errorf("build %s: %w\n%s", program, err, out)
+		}
 	}
 	return nil
 }
