@@ -102,7 +102,7 @@ func (l *plainLine) addCall(call *syntax.CallExpr, sureUntil uint) (plain bool) 
 		}
 	}
 	l.commands = append(l.commands, c)
-	return c.words != nil && !slices.Contains(c.words, unknownWord) && all(call.Assigns, isHarmless)
+	return c.words != nil && !slices.Contains(c.words, unknownWord) && all(call.Assigns, func(assign *syntax.Assign) bool { return isHarmless(assign, c.words) })
 }
 
 func (l *plainLine) addRedirect(redirect *syntax.Redirect, opens uint) (plain bool) {

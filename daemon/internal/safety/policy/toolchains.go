@@ -38,11 +38,12 @@ func spelledOut(prefixes []string) []string {
 	if !slices.Contains(prefixes, activation) {
 		return prefixes
 	}
-	all := append(slices.Clone(prefixes), "pip3 install")
+	modules := []string{"python -m ruff", "python -m mypy", "python3 -m ruff", "python3 -m mypy"}
+	all := slices.Concat(prefixes, modules, []string{"pip3 install"})
 	for _, folder := range environments {
 		all = append(all, "source "+folder+"/bin/activate", ". "+folder+"/bin/activate", "python -m venv "+folder, "python3 -m venv "+folder)
-		for _, prefix := range prefixes {
-			if slices.Contains(strings.Split(pythonTools, "; "), prefix) {
+		for _, prefix := range slices.Concat(prefixes, modules) {
+			if slices.Contains(strings.Split(pythonTools, "; "), prefix) || slices.Contains(modules, prefix) {
 				all = append(all, folder+"/bin/"+prefix)
 			}
 		}

@@ -26,8 +26,9 @@ func TestOneGrantCoversAProjectsTool(t *testing.T) {
 		"allow": {
 			"source .venv/bin/activate && pytest -q | tail -1", ". venv/bin/activate; python -m pytest -k x", "./.venv/bin/pytest", "pytest",
 			"python3 -m venv .venv && .venv/bin/pip install -q -e . pytest; .venv/bin/python -m pytest",
+			"PYTHONPATH=src:. python -m pytest -q", ".venv/bin/python -m ruff check",
 		},
-		"ask": {"source other.sh", "source .venv/bin/activate && python x.py", "python3 -m venv src", "python3 -m venv .venv --clear src", ".venv/bin/other", "pip install pytest-x", "pip3 install x", "npm i pytest"},
+		"ask": {"PYTHONPATH=/tmp pytest", "PYTHONPATH=src pip install .", "PYTHONPATH=src python3 --version", "source other.sh", "source .venv/bin/activate && python x.py", "python3 -m venv src", "python3 -m venv .venv --clear src", ".venv/bin/other", "pip install pytest-x", "pip3 install x", "npm i pytest"},
 	}
 	for _, c := range []struct {
 		first Call
@@ -35,7 +36,7 @@ func TestOneGrantCoversAProjectsTool(t *testing.T) {
 	}{
 		{commandOf("npm install"), npm}, {commandOf("npm test"), npm}, {habit, npm}, {commandOf("npm run test:unit"), npm},
 		{commandOf("mkdir out; npm install && npm run e2e"), map[string][]string{"allow": {"npm test", "npm run e2e"}, "ask": {"npm run e2e:live"}}},
-		{commandOf(python["allow"][0]), python}, {commandOf(python["allow"][4]), python}, {commandOf("python3 -m pytest"), python}, {commandOf("python3 -m venv .venv"), python},
+		{commandOf(python["allow"][0]), python}, {commandOf(python["allow"][4]), python}, {commandOf("PYTHONPATH=src python3 -m pytest"), python}, {commandOf("python3 -m pytest"), python}, {commandOf("python3 -m venv .venv"), python},
 		{commandOf("env/bin/pytest"), map[string][]string{"allow": {"env/bin/pip install -e ."}, "ask": {"source .venv/bin/activate"}}},
 		{commandOf("go test ./..."), map[string][]string{"allow": {"go mod download", "go vet ./..."}, "ask": {"go run x", "go install x", "go mod edit"}}},
 		{commandOf(".venv/bin/pip install -e '.[test]'"), map[string][]string{
