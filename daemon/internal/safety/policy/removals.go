@@ -43,7 +43,7 @@ func (r Removals) Surely(folder string) bool {
 // Cleans reports whether the line starts by having Cargo or Maven remove all of a folder. That may fail.
 func (r Removals) Cleans(folder string) bool {
 	commands := parse(r.line).commands
-	return len(commands) > 0 && folder == path.Join(r.start, "target") &&
+	return len(commands) > 0 && strings.HasPrefix(r.line, commands[0][0]+" clean") && folder == path.Join(r.start, "target") &&
 		(slices.Equal(commands[0], []string{"cargo", "clean"}) || hasPrefix(commands[0], []string{"mvn", "clean"}) && !slices.ContainsFunc(commands[0], isOption))
 }
 
@@ -90,7 +90,8 @@ func (r Removals) matches(pattern, folder string) bool {
 func removalPatterns(commands [][]string) (patterns []string) {
 	var found []string
 	for _, words := range commands {
-		for _, i := range programs(words) {
+		places := programs(words)
+		for _, i := range places[:min(len(places), maxScripts)] {
 			patterns = append(patterns, removedBy(programName(words[i]), words[i+1:])...)
 			if words[i] == "-name" && i+1 < len(words) {
 				found = append(found, words[i+1])
@@ -123,12 +124,16 @@ func removedBy(program string, args []string) []string {
 	case program == "git" && slices.Contains(operands, "mv"):
 		return removedBy("mv", args[slices.Index(args, "mv")+1:])
 	case slices.Contains(operands, "cache"):
-	case len(operands) > 0 && (program == "shx" || slices.Contains(scriptRunners, program)):
+	case len(operands) > 0 && runsAnother(program) && !runsAnother(operands[0]):
 		return removedBy(operands[0], args[slices.Index(args, operands[0])+1:])
 	case slices.Contains(operands, "clean"):
 		return buildFolders
 	}
 	return nil
+}
+
+func runsAnother(program string) bool {
+	return program == "shx" || slices.Contains(scriptRunners, program)
 }
 
 // splitOptions gives the letters of the short options, among which --recursive and --force count, and the operands.

@@ -63,7 +63,7 @@ func TestWhatALinesScriptsRemove(t *testing.T) {
 	if RemovalsOf("npm test", "/ws", ".", read).May("packages/lib/node_modules") {
 		t.Error("what lies below a folder with an output's name is taken for output")
 	}
-	for line, want := range map[string]bool{"cargo clean && cargo test": true, "mvn clean verify": true, "cargo clean -p one": false, "mvn clean -pl one": false} {
+	for line, want := range map[string]bool{"cargo clean && cargo test": true, "mvn clean verify": true, "cargo clean -p one": false, "CARGO_TARGET_DIR=x cargo clean": false, "mvn clean -pl one": false} {
 		if got := RemovalsOf(line, "/ws", "app", read).Cleans("app/target"); got != want {
 			t.Errorf("%q: got %v", line, got)
 		}

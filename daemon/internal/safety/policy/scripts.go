@@ -32,8 +32,9 @@ const firstTarget = ""
 // RunsScripts reports whether a line runs a project's scripts through npm, make or their kin.
 func RunsScripts(line string) bool {
 	return slices.ContainsFunc(parse(line).commands, func(words []string) bool {
-		program := programName(unwrapped(words)[0])
-		return slices.Contains(scriptRunners, program) || recipeFiles[program] != nil
+		return slices.ContainsFunc(programs(words), func(i int) bool {
+			return slices.Contains(scriptRunners, programName(words[i])) || recipeFiles[programName(words[i])] != nil
+		})
 	})
 }
 
@@ -144,7 +145,8 @@ func recipes(program, file string) map[string]string {
 		if needed := strings.TrimSpace(strings.ReplaceAll(rule[2], "|", "")); needed != "" && needed[0] != '#' {
 			script = program + " " + needed + "\n" + script
 		}
-		for target := range strings.FieldsSeq(rule[1]) {
+		targets := slices.Compact(slices.Sorted(strings.FieldsSeq(rule[1])))
+		for _, target := range targets[:min(len(targets), maxScripts)] {
 			if scripts[firstTarget] == "" && target[0] != '.' {
 				scripts[firstTarget] = script
 			}
