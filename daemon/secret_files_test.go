@@ -76,6 +76,7 @@ func TestASecretFileThatTheModelWroteIsOpenToIt(t *testing.T) {
 		{`sed -i s/two/three/ .env.local && printf 'C=1\nD=2\n' >>.env.local`, "[exit code 0]"},
 		{`file.edit {"path":".env.local","old_text":"hre","new_text":"re"}`, "edited"},
 		{"mkdir conf && cat defaults .env.local >conf/a.env && rm .env.local && sh setup", "[exit code 0]"},
+		{"cd conf && cp ../defaults b.env && cd .. && echo same", "same\n[exit code 0]"},
 		{"mv conf moved", "[exit code 0]"},
 		{`file.read {"path":"moved/a.env"}`, "B=tree"},
 		{`file.write {"path":"moved/a.env","content":"E=5\n"}`, "wrote"},

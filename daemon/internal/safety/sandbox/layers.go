@@ -20,6 +20,8 @@ const maxMountAge = 10 * time.Second
 type mounter interface {
 	// mount makes a mount namespace in which each layer lies on its folder of the root.
 	mount(ctx context.Context, root string, layers []layer) (namespace, top *os.File, err error)
+	// spareHooks gives a layout writable copies of the repositories' hooks.
+	spareHooks(l *layout, repositories []repository)
 }
 
 // layer is one as it can be mounted just now.

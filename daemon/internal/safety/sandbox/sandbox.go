@@ -9,9 +9,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"os"
 	"runtime"
-	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -21,11 +19,7 @@ import (
 	"plato/daemon/internal/safety/egress"
 )
 
-const (
-	probeTimeout = 10 * time.Second
-	// maxFrozen bounds the mounts that rules cause, each of which makes the next one slower.
-	maxFrozen = 500
-)
+const probeTimeout = 10 * time.Second
 
 // Options describe the daemon that owns a sandbox.
 type Options struct {
@@ -62,9 +56,9 @@ type Profile struct {
 	// Writable lists further absolute folders.
 	Writable []string
 	Rules    Rules
-	// Authored are secret files of the workspace that are shown all the same, though not to git.
-	Authored []string
-	// Lasting is set for a job, which gets those as they are now, since a person may go on to put a key in one.
+	// Authored are secret files of the workspace that are shown all the same, though not to git, with their texts.
+	Authored map[string]string
+	// Lasting is set for a job, which gets those texts in their place, since a person may go on to put a key in one.
 	Lasting bool
 	// SpareHooks gives the command a copy of git's hooks to write, which is then dropped. An install fails if it cannot add its own.
 	SpareHooks bool
@@ -221,42 +215,6 @@ func (s *Sandbox) attempt(ctx context.Context, c proc.Command, p Profile, layers
 	return code, err
 }
 
-// Expose makes a server that listens on a port inside the sandbox reachable at
-// 127.0.0.1:port, until the result is closed. The server may start later.
-func (s *Sandbox) Expose(port int) (io.Closer, error) {
-	if port < 1 || port > 65535 {
-		return nil, fmt.Errorf("%d is not a port; name one from 1 to 65535", port)
-	}
-	ctx, leave, err := s.enter(context.Background())
-	if err != nil {
-		return nil, err
-	}
-	ctx, cancel := context.WithCancel(ctx)
-	e := exposure{cancel, make(chan struct{})}
-	wait, err := s.backend.forward(ctx, port)
-	if err != nil {
-		leave()
-		return nil, fmt.Errorf("expose port %d: %w", port, err)
-	}
-	go func() {
-		wait()
-		leave()
-		close(e.ended)
-	}()
-	return e, nil
-}
-
-type exposure struct {
-	cancel func()
-	ended  chan struct{}
-}
-
-func (e exposure) Close() error {
-	e.cancel()
-	<-e.ended
-	return nil
-}
-
 // enter admits work that Close must end and wait for.
 func (s *Sandbox) enter(ctx context.Context) (_ context.Context, leave func(), err error) {
 	status := s.Status()
@@ -293,77 +251,6 @@ func (s *Sandbox) Close() (err error) {
 		}
 	})
 	return err
-}
-
-func (s *Sandbox) blank(p Profile, layers *mounted) *layout {
-	return &layout{root: s.options.Root, scratch: s.scratch, readOnly: p.ReadOnly, network: p.Network, cover: s.coverFor(layers), rules: map[string]rule{}, links: links{}}
-}
-
-// draw gives a blank layout the rules for one command.
-func (s *Sandbox) draw(ctx context.Context, l *layout, env environment, p Profile) error {
-	l.openFolders(env, p.Writable)
-	if err := l.narrow(p.Within); err != nil {
-		return err
-	}
-	found, err := s.tree.scan(ctx, p.Rules)
-	if err != nil {
-		return err
-	}
-	apart := s.options.Apart
-	if apart != nil {
-		left, err := apart.Origin.tree.scan(ctx, p.Rules)
-		if err != nil {
-			return err
-		}
-		found.secrets = append(found.secrets, left.secrets...)
-	}
-	repositories := l.findRepositories(found.checkouts)
-	private := l.hideHost(slices.Concat(s.options.Hide, []string{s.scratch.dir}), env, os.Environ())
-	if l.openStandIns(env); apart != nil {
-		l.keepApart(apart)
-	}
-	if !l.readOnly {
-		if err := errors.Join(l.protectSettings(env, p.Config, found.configs, repositories), l.freeze(found.frozen)); err != nil {
-			return err
-		}
-	}
-	if err := l.hideSecrets(distinct(append(private, found.secrets...)), p, repositories); err != nil {
-		return fmt.Errorf("hide the workspace's secret files: %w", err)
-	}
-	if p.SpareHooks && !l.readOnly && s.CanCover() {
-		l.spareHooks(repositories)
-	}
-	if err := l.divertLFS(repositories); err != nil || l.cover == nil {
-		return err
-	}
-	return l.coverWorkspace(apart, repositories)
-}
-
-// protectSettings protects what decides what Plato allows and what git runs.
-func (l *layout) protectSettings(env environment, named string, configs []string, repositories []repository) error {
-	if named != "" {
-		l.protect(named)
-	}
-	for _, path := range slices.Concat(configs, env.paths(gitUserFiles)) {
-		l.protect(path)
-	}
-	for _, r := range repositories {
-		if err := l.protectRepository(r, env); err != nil {
-			return fmt.Errorf("protect the repository at %s: %w", r.checkout, err)
-		}
-	}
-	return nil
-}
-
-func (l *layout) freeze(paths []string) error {
-	if len(paths) > maxFrozen {
-		return fmt.Errorf("the rules for file.write match %d paths, such as %s, and the sandbox can keep %d read-only; have the rules name folders instead",
-			len(paths), paths[0], maxFrozen)
-	}
-	for _, path := range paths {
-		l.protect(path)
-	}
-	return nil
 }
 
 // trial runs a command that does nothing, to see whether a backend works here.

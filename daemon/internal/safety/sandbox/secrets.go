@@ -35,16 +35,16 @@ func (l *layout) hideSecrets(paths []string, p Profile, repositories []repositor
 	if len(paths) > maxSecrets { // a worktree's count twice, as they are mounted twice
 		return fmt.Errorf("there are %d, such as %s, and the limit is %d; allow the harmless ones with a rule", len(paths), paths[0], maxSecrets)
 	}
-	var files, authored []string
+	var files []string
 	for _, named := range paths {
 		end := resolve(named)
 		path, info, err := l.behind(end)
 		name, inside := strings.CutPrefix(l.seen(named), l.seen(l.root)+"/")
-		switch {
+		switch text, authored := p.Authored[name]; {
 		case err != nil || l.access(path) == hidden:
-		case inside && end == named && info.Mode().IsRegular() && slices.Contains(p.Authored, name):
-			if authored = append(authored, path); p.Lasting {
-				if err := l.replace(path, disk.ReadSmall(path)); err != nil {
+		case inside && end == named && info.Mode().IsRegular() && authored:
+			if files = append(files, path); p.Lasting {
+				if err := l.replace(path, text); err != nil {
 					return err
 				}
 			}
@@ -67,7 +67,7 @@ func (l *layout) hideSecrets(paths []string, p Profile, repositories []repositor
 	}
 	files = distinct(files)
 	for _, r := range repositories {
-		if err := l.disguise(r, files, distinct(authored)); err != nil {
+		if err := l.disguise(r, files); err != nil {
 			return err
 		}
 	}
@@ -85,17 +85,15 @@ func placeholder(size int64) string {
 	return padding
 }
 
-// disguise keeps git from noticing placeholders: a tracked one counts as
-// unchanged, and any other as ignored, as does an authored file. Only the command sees these settings.
-func (l *layout) disguise(r repository, files, authored []string) error {
+// disguise keeps git from noticing secret files: a tracked one counts as
+// unchanged, and any other as ignored. Only the command sees these settings.
+func (l *layout) disguise(r repository, files []string) error {
 	var attributes, excludes strings.Builder
-	for i, file := range slices.Concat(files, authored) {
+	for _, file := range files {
 		if name, inside := strings.CutPrefix(file, r.checkout+"/"); inside {
 			pattern := "/" + patternEscaper.Replace(name)
 			fmt.Fprintf(&excludes, "\n%s", pattern)
-			if i < len(files) {
-				fmt.Fprintf(&attributes, "\n%s filter=plato-hidden -text -ident !working-tree-encoding", quoteForGit(pattern))
-			}
+			fmt.Fprintf(&attributes, "\n%s filter=plato-hidden -text -ident !working-tree-encoding", quoteForGit(pattern))
 		}
 	}
 	if excludes.Len() == 0 || l.access(r.common) == hidden {

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"maps"
 	"os/exec"
 	"path"
 	"path/filepath"
@@ -108,7 +109,7 @@ func (c command) confined(ctx context.Context, process proc.Command, out io.Writ
 	profile.Masked = func(files []string) {
 		c.masked.mu.Lock()
 		defer c.masked.mu.Unlock()
-		hidden, c.masked.files = slices.Concat(files, profile.Authored), files
+		hidden, c.masked.files = slices.AppendSeq(slices.Clone(files), maps.Keys(profile.Authored)), files
 	}
 	if code, err = c.Sandbox.Run(ctx, process, profile, out); err == nil && len(hidden) > 0 && listsNewFiles().MatchString(c.text) {
 		leftOut := c.untracked(ctx, hidden)

@@ -124,7 +124,7 @@ func (p *Prepared) knownWords(written []string) words {
 	return known
 }
 
-// mayHaveCopied gives the samples beside some files, and the words of the command as paths.
+// mayHaveCopied gives the samples beside some files, and the words of the command as paths from its folder, or from the first file's.
 func (p *Prepared) mayHaveCopied(written []string) (paths []string) {
 	root, listed := p.box.brief.Site.Files.Dir(), map[string]bool{}
 	for _, file := range written {
@@ -139,9 +139,9 @@ func (p *Prepared) mayHaveCopied(written []string) (paths []string) {
 		}
 	}
 	for word := range strings.FieldsFuncSeq(p.plan.Command, func(r rune) bool { return unicode.IsSpace(r) || strings.ContainsRune(`'"<>;&|()`, r) }) {
-		paths = append(paths, path.Clean(strings.TrimPrefix(p.box.fromRoot(word), cmp.Or(p.box.brief.Site.Folder.SeenAt, root)+"/")))
+		paths = append(paths, path.Clean(strings.TrimPrefix(p.box.fromRoot(word), cmp.Or(p.box.brief.Site.Folder.SeenAt, root)+"/")), path.Join(path.Dir(written[0]), word))
 	}
-	return paths
+	return slices.Compact(paths)
 }
 
 // words are what stands between the signs that a shell, sed or a file of settings parts its text with.

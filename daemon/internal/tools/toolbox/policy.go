@@ -98,7 +98,6 @@ func (b *Box) confine(p policy.Policy, decision *policy.Decision, plan *tools.Pl
 	}
 	p.Opened = plan.SecretFiles
 	plan.Profile = b.profile(p)
-	plan.Profile.Authored = slices.DeleteFunc(slices.Clone(p.Authored), p.HidesFromBulk())
 	plan.Profile.Lasting, plan.Profile.SpareHooks = plan.Background, policy.RunsScripts(plan.Command)
 	plan.Profile.ReadOnly = decision.Sandbox == protocol.SandboxReadOnly
 	plan.Profile.Network = plan.Network && !decision.Narrowed || plan.Confined // an agent needs it for its model

@@ -99,6 +99,10 @@ func (b *Box) Prepare(ctx context.Context, call protocol.ToolCall, terms Terms) 
 	if err != nil {
 		return nil, err
 	}
+	if plan.Profile != nil {
+		plan.Profile.Authored = maps.Clone(p.authored)
+		maps.DeleteFunc(plan.Profile.Authored, func(file, _ string) bool { return p.hides(file) })
+	}
 	if wanted := plan.Delegation; wanted != nil {
 		wanted.Workdir = tools.Context{Root: site.Root, SeenAt: site.Folder.SeenAt}.OnHost(wanted.Workdir)
 	}
