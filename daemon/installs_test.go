@@ -76,3 +76,22 @@ func TestAnInstallThatAddsAGitHookGoesOnWithoutIt(t *testing.T) {
 	contains(t, "any other command", results[2].Result.Data.Text, "The sandbox keeps git's hooks read-only")
 	equal(t, "the hooks", f.read(".git/hooks/pre-commit")+f.read(".git/hooks/kept")+f.read(".git/hooks/pre-push"), "old\n<absent><absent>")
 }
+
+func TestABuildAsksForTheRegistriesWhileGoLacksAModule(t *testing.T) {
+	t.Parallel()
+	const manifest = "module a\n\nrequire (\r\n\tb.test/Big v1.0.0\r\n\tc.test/c v1.0.0 // indirect\n)\nrequire d.test/d v1.0.0\nreplace d.test/d => ./d\n"
+	for file, want := range map[string]string{
+		"other": "shell.exec make test, and network registries",
+		"../home/go/pkg/mod/b.test/!big@v1.0.0/go.mod": "shell.exec make test",
+		"vendor/modules.txt":                           "shell.exec make test",
+	} {
+		f := prepare(t, scripted.Steps(calls(shell("make test | tail")), says("ok")))
+		f.needsSandbox()
+		f.write("../home/.npmrc", "registry=http://registry.test")
+		f.write("go.mod", manifest)
+		f.write(file, "")
+		f.start()
+		offered := next[*protocol.ApprovalRequested](f, f.ask("go").RunID, 1).Options()
+		equal(t, "with "+file, offered[len(offered)-1], want)
+	}
+}

@@ -1,6 +1,7 @@
 package policy
 
 import (
+	"regexp"
 	"slices"
 	"strings"
 
@@ -58,7 +59,7 @@ func (c *Contract) allowsHosts() bool {
 // judgeReach decides a command, and which hosts it reaches.
 func (p Policy) judgeReach(call Call) Decision {
 	decision := p.judge(call)
-	if !call.Network && !call.Insists && len(call.Hosts) == 0 && decision.Sandbox == protocol.SandboxWorkspace && fetchesPackages(call.Command) {
+	if !call.Network && !call.Insists && len(call.Hosts) == 0 && decision.Sandbox == protocol.SandboxWorkspace && p.mayFetch(call.Command) {
 		return p.withRegistries(decision, call)
 	}
 	if !call.Network || call.Insists || call.Unsandboxed || !p.Sandbox().Present {
@@ -95,22 +96,53 @@ func installs(command string) bool {
 var fetching = lazy.Regexp(`^((npm|pnpm|yarn|bun) (install|i|ci|add|update)|(pip3?|python3? -m pip|uv pip|poetry|pipenv) install|` +
 	`(uv|poetry) (add|sync|lock)|go (get|mod (download|tidy))|cargo (add|fetch|update))( |$)`)
 
+// buildingGo matches what may have Go fetch the modules that it lacks.
+var buildingGo = lazy.Regexp(`^(go (build|test|vet|run|generate)|golangci-lint run|make|just)( |$)`)
+
+// firstBuilds has the tools that fetch as they go, by the folder that shows that they have done so. Under "" are those that leave none.
+var firstBuilds = map[string]func() *regexp.Regexp{
+	"target":  lazy.Regexp(`^(cargo (build|check|test|run|clippy)|mvnw?)( |$)`),
+	".gradle": lazy.Regexp(`^gradlew?( |$)`),
+	".venv":   lazy.Regexp(`^uv run `),
+	".tox":    lazy.Regexp(`^tox( |$)`),
+	".nox":    lazy.Regexp(`^nox( |$)`),
+	"":        lazy.Regexp(`^(uvx|hatch (run|test|fmt))( |$)`),
+}
+
 // routineFetch follows many an edit, and then mostly finds all that it needs in the cache.
 const routineFetch = "go mod tidy"
 
-func fetchesPackages(line string, except ...string) bool {
-	return slices.ContainsFunc(parse(line).commands, func(words []string) bool {
-		words = unwrapped(words)
-		text := strings.Join(append([]string{programName(words[0])}, words[1:]...), " ")
-		return fetching().MatchString(text) && !slices.Contains(except, text) && !givesAny(words, "--offline", "--no-index")
+func (p Policy) mayFetch(line string) bool {
+	commands := onlineCommands(line)
+	for folder, tool := range firstBuilds {
+		if slices.ContainsFunc(commands, tool().MatchString) && (folder == "" || p.Lacks != nil && p.Lacks(folder)) {
+			return true
+		}
+	}
+	return slices.ContainsFunc(commands, fetching().MatchString) || p.mustFetch(line)
+}
+
+func (p Policy) mustFetch(line string) bool {
+	return slices.ContainsFunc(onlineCommands(line), func(command string) bool {
+		return fetching().MatchString(command) && command != routineFetch || buildingGo().MatchString(command) && p.LacksModules != nil && p.LacksModules()
 	})
+}
+
+// onlineCommands spells a line's commands, but for those that are told to stay offline.
+func onlineCommands(line string) (commands []string) {
+	for _, words := range parse(line).commands {
+		if words = unwrapped(words); !givesAny(words, "--offline", "--no-index") {
+			commands = append(commands, strings.Join(append([]string{programName(words[0])}, words[1:]...), " "))
+		}
+	}
+	return commands
 }
 
 // withRegistries has an install ask for the registries if it must ask anyway, which spares a second question,
 // or if only the mode allows it and a person will answer, which spares a failure. With nobody there, a question
 // would stop an install that the caches could serve.
 func (p Policy) withRegistries(decision Decision, call Call) Decision {
-	wouldFail := p.Attended && !p.Check && decision.Rule == modeRule(protocol.ModeAutonomous) && fetchesPackages(call.Command, routineFetch)
+	wouldFail := p.Attended && !p.Check && decision.Rule == modeRule(protocol.ModeAutonomous) && p.mustFetch(call.Command)
 	if (decision.Decision == protocol.VerdictRequireApproval || wouldFail) && p.offersRegistries() {
 		call.Hosts = egress.List{egress.Registries}
 	}

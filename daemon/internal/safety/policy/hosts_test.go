@@ -38,6 +38,11 @@ func TestWhichHostsACommandReaches(t *testing.T) {
 		"an install that is allowed": {command: "npm install", want: "allow, workspace [] "},
 		"a test is no install":       {mode: protocol.ModeSuggesting, command: "npm test", want: "require_approval, workspace [] shell.exec npm test"},
 
+		"a first test with Hatch":     {mode: protocol.ModeSuggesting, command: "hatch test", want: "require_approval, workspace [registries, npm.test] network registries"},
+		"a first test with tox":       {mode: protocol.ModeSuggesting, command: "tox -e py", want: "require_approval, workspace [registries, npm.test] network registries"},
+		"a later one with Cargo":      {mode: protocol.ModeSuggesting, command: "cargo test", want: "require_approval, workspace [] shell.exec cargo test"},
+		"attended, a test with Hatch": {attended: true, command: "hatch test", want: "allow, workspace [] "},
+
 		"attended, an install asks":   {attended: true, command: "npm install", want: "require_approval, workspace [registries, npm.test] network registries"},
 		"attended, once granted":      {attended: true, grant: "network registries", command: "npm i", want: "allow, workspace [registries, npm.test] "},
 		"attended, an offline one":    {attended: true, command: "npm ci --offline", want: "allow, workspace [] "},
@@ -58,7 +63,7 @@ func TestWhichHostsACommandReaches(t *testing.T) {
 	} {
 		p := Policy{
 			Mode: cmp.Or(c.mode, protocol.ModeAutonomous), Hosts: list(c.config), Grants: []protocol.Grant{{Rule: c.grant}}, Contract: c.contract,
-			Attended: c.attended, Check: c.check,
+			Attended: c.attended, Check: c.check, Lacks: func(file string) bool { return file != "target" },
 			Registries: func() egress.List { return list("npm.test") }, LeadsOut: func(string) bool { return false },
 			Sandbox: func() Sandbox { return Sandbox{Present: true, Holds: true} },
 		}

@@ -39,6 +39,9 @@ type Policy struct {
 	// Hosts is [sandbox] allow_hosts, and Registries what its word for them stands for. That may be nil.
 	Hosts      egress.List
 	Registries func() egress.List
+	// Lacks reports whether a path is missing from the working folder, and LacksModules whether a build of its Go code would download something. They may be nil.
+	Lacks        func(file string) bool
+	LacksModules func() bool
 
 	anyOutput  bool // see [Policy.BesideEdits]
 	anyPackage bool // see [Policy.withToolchain]

@@ -22,6 +22,7 @@ var projectTools = []string{
 	"cargo fetch; cargo build; cargo check; cargo test; cargo clippy; cargo fmt",
 	"uv sync; uv build; uv run pytest; uv run python -m pytest; uv run ruff; uv run mypy",
 	"poetry install; poetry build; poetry run pytest; poetry run ruff; poetry run mypy",
+	"hatch test; hatch run test; hatch run pytest; hatch fmt; hatch build",
 	pythonTools + "; " + activation,
 }
 
@@ -61,12 +62,17 @@ func (p Policy) withToolchain(decision Decision, call Call) Decision {
 	script := parse(call.Command)
 	_, rest, _ := p.cover(p.permissions(call), script.plain)
 	first := slices.IndexFunc(rest, func(c command) bool { return toolchainOf(unwrapped(c.words)) != nil })
-	if first < 0 {
+	rule := wordCommand + " "
+	switch own := p.prefixes(call, script); {
+	case first >= 0:
+		rule += strings.Join(toolchainOf(unwrapped(rest[first].words)), "; ")
+		if others := p.granting(rule).prefixes(call, script); len(others) <= maxPrefixes {
+			rule = strings.Join(append([]string{rule}, others...), "; ")
+		}
+	case decision.NewHosts && len(own) > 0 && len(own) <= maxPrefixes: // as for "make test", which then asks only once
+		rule += strings.Join(own, "; ")
+	default:
 		return decision
-	}
-	rule := wordCommand + " " + strings.Join(toolchainOf(unwrapped(rest[first].words)), "; ")
-	if others := p.granting(rule).prefixes(call, script); len(others) <= maxPrefixes {
-		rule = strings.Join(append([]string{rule}, others...), "; ")
 	}
 	opens := p.offersRegistries()
 	if opens {

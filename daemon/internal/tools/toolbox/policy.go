@@ -24,7 +24,7 @@ func (b *Box) policy(terms Terms) policy.Policy {
 	return policy.Policy{
 		Mode: terms.Mode, Check: terms.Check, Attended: terms.Attended, Grants: terms.Grants, Rules: b.rules, Contract: b.contract,
 		Private: b.brief.Site.Sandbox.Private(b.brief.Env).All, LeadsOut: b.leadsOut, Sandbox: b.sandbox,
-		Hosts: egress.ListOf(b.brief.Config.Sandbox.AllowHosts), Registries: sync.OnceValue(b.registries),
+		Hosts: egress.ListOf(b.brief.Config.Sandbox.AllowHosts), Registries: sync.OnceValue(b.registries), Lacks: b.lacks, LacksModules: sync.OnceValue(b.lacksModules),
 		Start: filepath.ToSlash(filepath.Join(cmp.Or(b.brief.Site.Folder.SeenAt, b.brief.Site.Root), b.workdir())),
 	}
 }

@@ -47,6 +47,9 @@ func Salvage(ctx context.Context, source Source) (note string, err error) {
 	if s.kept != nil {
 		note = fmt.Sprintf("What only the draft had is kept in %s until you remove it: %s.", s.folder.Kept(), names(s.kept))
 	}
+	if slices.Contains(s.kept, bundleName) && s.Worktree.Branch != "" {
+		note += fmt.Sprintf(" For its commits, run git fetch with that bundle's path and %q.", s.Worktree.Branch+":from-draft")
+	}
 	return note, err
 }
 
