@@ -46,7 +46,8 @@ test("a draft is checked, read, brought up to date and landed, and a yes is only
   await inDialog(page, "Does not land: run.log");
   const [{ worktree }] = (await call("draft/list", {})).drafts;
   writeFileSync(join(worktree.path, "plato.toml"), "# mine\n");
-  await button(page, "Land 2 files").click();
+  // The page may be reading the draft again just now. A click that waited for that would be a yes to the new diff.
+  await button(page, /^Land \d files$/).click({ force: true });
   await button(page, "Land 3 files").click({ trial: true });
   assert.equal(existsSync(inWorkspace("NOTES.md")), false);
   assert.match((await texts(page, "dialog footer .warnings")).join(), /Protected: plato\.toml.*nothing has landed.*stale/);
