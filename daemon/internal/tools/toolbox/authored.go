@@ -62,7 +62,8 @@ func (b *Box) smallText(file string) (text string, ok bool) {
 // That is the proof, since a person may save a real key while a command runs. The model is told of the others.
 func (p *Prepared) noteAuthored(out *Outcome) {
 	written := p.writtenSecrets(out)
-	if len(written) == 0 || !p.Writes && (p.plan.Profile == nil || !p.box.sandbox().Holds) { // only the sandbox knows which were there before
+	// Only a sandboxed command's result says which were there before. An outside agent's does not.
+	if len(written) == 0 || !p.Writes && (p.plan.Profile == nil || p.plan.Confined || !p.box.sandbox().Holds) {
 		return
 	}
 	known := p.knownWords(written)
