@@ -119,13 +119,11 @@ func (p Policy) mayFetch(line string) bool {
 			return true
 		}
 	}
-	return slices.ContainsFunc(commands, fetching().MatchString) || p.mustFetch(line)
+	return slices.ContainsFunc(commands, fetching().MatchString) || slices.ContainsFunc(commands, p.mustFetch)
 }
 
-func (p Policy) mustFetch(line string) bool {
-	return slices.ContainsFunc(onlineCommands(line), func(command string) bool {
-		return fetching().MatchString(command) && command != routineFetch || buildingGo().MatchString(command) && p.LacksModules != nil && p.LacksModules()
-	})
+func (p Policy) mustFetch(command string) bool {
+	return fetching().MatchString(command) && command != routineFetch || buildingGo().MatchString(command) && p.LacksModules != nil && p.LacksModules()
 }
 
 // onlineCommands spells a line's commands, but for those that are told to stay offline.
@@ -142,7 +140,7 @@ func onlineCommands(line string) (commands []string) {
 // or if only the mode allows it and a person will answer, which spares a failure. With nobody there, a question
 // would stop an install that the caches could serve.
 func (p Policy) withRegistries(decision Decision, call Call) Decision {
-	wouldFail := p.Attended && !p.Check && decision.Rule == modeRule(protocol.ModeAutonomous) && p.mustFetch(call.Command)
+	wouldFail := p.Attended && !p.Check && decision.Rule == modeRule(protocol.ModeAutonomous) && slices.ContainsFunc(onlineCommands(call.Command), p.mustFetch)
 	if (decision.Decision == protocol.VerdictRequireApproval || wouldFail) && p.offersRegistries() {
 		call.Hosts = egress.List{egress.Registries}
 	}

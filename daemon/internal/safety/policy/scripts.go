@@ -8,6 +8,7 @@ import (
 	"github.com/go-json-experiment/json"
 
 	"plato/daemon/internal/host/lazy"
+	"plato/daemon/internal/host/textfile"
 )
 
 // These bound the texts that one line leads to, and the commands that are followed in them.
@@ -120,7 +121,7 @@ func (p project) open(name string) projectFile {
 	if known {
 		return file
 	}
-	file.text = strings.ReplaceAll(strings.TrimPrefix(p.read(name), "\ufeff"), "\r", "")
+	file.text = string(textfile.Decode([]byte(p.read(name))))
 	if path.Base(name) == "package.json" {
 		var manifest struct {
 			Scripts map[string]string `json:"scripts"`

@@ -63,13 +63,17 @@ func (p Policy) withToolchain(decision Decision, call Call) Decision {
 	_, rest, _ := p.cover(p.permissions(call), script.plain)
 	first := slices.IndexFunc(rest, func(c command) bool { return toolchainOf(unwrapped(c.words)) != nil })
 	rule := wordCommand + " "
-	switch own := p.prefixes(call, script); {
+	switch {
 	case first >= 0:
 		rule += strings.Join(toolchainOf(unwrapped(rest[first].words)), "; ")
 		if others := p.granting(rule).prefixes(call, script); len(others) <= maxPrefixes {
 			rule = strings.Join(append([]string{rule}, others...), "; ")
 		}
-	case decision.NewHosts && len(own) > 0 && len(own) <= maxPrefixes: // as for "make test", which then asks only once
+	case decision.NewHosts: // as for "make test", which then asks only once
+		own := p.prefixes(call, script)
+		if len(own) == 0 || len(own) > maxPrefixes {
+			return decision
+		}
 		rule += strings.Join(own, "; ")
 	default:
 		return decision

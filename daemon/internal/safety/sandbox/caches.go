@@ -1,6 +1,7 @@
 package sandbox
 
 import (
+	"cmp"
 	"io/fs"
 	"os"
 	"path"
@@ -16,7 +17,7 @@ var caches = []struct {
 	places []string
 }{
 	{"go", []string{"$GOCACHE", "$XDG_CACHE_HOME/go-build", userCache + "/go-build"}},
-	{"go", []string{"$GOMODCACHE", "$GOPATH/pkg/mod", "$HOME/go/pkg/mod"}},
+	{"go", moduleCaches},
 	{"go", []string{"$GOPATH/pkg/sumdb", "$HOME/go/pkg/sumdb"}},
 	{"npm", []string{"$npm_config_cache", "$NPM_CONFIG_CACHE", "$HOME/.npm"}},
 	{"cargo", []string{"$CARGO_HOME/registry", "$HOME/.cargo/registry"}},
@@ -32,6 +33,11 @@ var caches = []struct {
 	{"mvn", []string{"$HOME/.m2/repository"}},
 	{"bun", []string{"$HOME/.bun/install/cache"}},
 }
+
+var moduleCaches = []string{"$GOMODCACHE", "$GOPATH/pkg/mod", "$HOME/go/pkg/mod"}
+
+// ModuleCache is where Go keeps its modules for commands with some environment. It is "" if that names no home.
+func ModuleCache(env []string) string { return cmp.Or(environment(env).paths(moduleCaches)...) }
 
 // ownCaches is where the stand-ins lie, in the user's folder of caches. Only sandboxed commands are sent there.
 const ownCaches = "plato-sandbox"

@@ -1,14 +1,13 @@
 package toolbox
 
 import (
-	"cmp"
 	"os"
 	"path"
 	"path/filepath"
 	"strings"
 
 	"plato/daemon/internal/host/lazy"
-	"plato/daemon/internal/host/proc"
+	"plato/daemon/internal/safety/sandbox"
 )
 
 var (
@@ -23,14 +22,11 @@ func (b *Box) lacks(file string) bool {
 
 // lacksModules reports whether Go has yet to download a module that the go.mod of the working folder requires directly.
 func (b *Box) lacksModules() bool {
-	manifest, _ := b.smallText(path.Join(b.workdir(), "go.mod"))
 	if !b.lacks("vendor") {
 		return false
 	}
-	env := b.brief.Env
-	gopath, _, _ := strings.Cut(cmp.Or(proc.Getenv(env, "GOPATH"), filepath.Join(proc.Getenv(env, "HOME"), "go")), string(os.PathListSeparator))
-	cache := cmp.Or(proc.Getenv(env, "GOMODCACHE"), filepath.Join(gopath, "pkg", "mod"))
-	replaced := map[string]bool{}
+	manifest, _ := b.smallText(path.Join(b.workdir(), "go.mod"))
+	cache, replaced := sandbox.ModuleCache(b.brief.Env), map[string]bool{}
 	for line := range strings.Lines(manifest) {
 		if words := strings.Fields(strings.TrimPrefix(line, "replace ")); strings.Contains(line, "=>") {
 			replaced[words[0]] = true
